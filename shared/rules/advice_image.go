@@ -47,11 +47,10 @@ func (c specCase) images() map[string]string {
 		return map[string]string{optionPath(c.spec, flinkconf.Image): image}
 	}
 	images := map[string]string{}
-	for path, template := range c.spec.Spec.PodTemplates() {
-		pod, _ := template.Decode() // The spec rules report a bad one.
+	for _, pod := range c.templates {
 		containers := pod.Spec.Containers
 		if i := slices.IndexFunc(containers, runsFlink); i >= 0 && containers[i].Image != "" {
-			images[fmt.Sprintf("%s.spec.containers[%d].image", path, i)] = containers[i].Image
+			images[fmt.Sprintf("%s.spec.containers[%d].image", pod.path, i)] = containers[i].Image
 		}
 	}
 	return images

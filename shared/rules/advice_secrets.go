@@ -1,7 +1,6 @@
 package rules
 
 import (
-	"bytes"
 	"fmt"
 	"regexp"
 	"slices"
@@ -61,16 +60,12 @@ func (c specCase) jobSecrets() Findings {
 
 func (c specCase) environmentSecrets() Findings {
 	var found Findings
-	for path, template := range c.spec.Spec.PodTemplates() {
-		if !bytes.Contains(template.JSON(), []byte(`"env"`)) {
-			continue // Decoding is the dear part.
-		}
-		pod, _ := template.Decode() // The spec rules report a bad one.
+	for _, pod := range c.templates {
 		for list, containers := range map[string][]corev1.Container{"containers": pod.Spec.Containers, "initContainers": pod.Spec.InitContainers} {
 			for i, container := range containers {
 				for j, env := range container.Env {
 					if credential(env.Name, env.Value) || embedsCredential(env.Value) {
-						found = append(found, inlineSecret(fmt.Sprintf("%s.spec.%s[%d].env[%d].value", path, list, i, j), env.Value))
+						found = append(found, inlineSecret(fmt.Sprintf("%s.spec.%s[%d].env[%d].value", pod.path, list, i, j), env.Value))
 					}
 				}
 			}

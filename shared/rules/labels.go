@@ -53,11 +53,12 @@ func selectorLabels(name string, spec *settings.Resolved) map[labelSite]string {
 
 func (t transition) selectorLabel() Findings {
 	var before map[labelSite]string
-	if t.from != nil {
+	after := selectorLabels(t.name, t.change.To)
+	if t.from != nil && len(after) > 0 {
 		before = selectorLabels(t.name, t.from)
 	}
 	var found Findings
-	for site, value := range selectorLabels(t.name, t.change.To) {
+	for site, value := range after {
 		f := Finding{Rule: SelectorLabel, Path: fmt.Sprintf("%s[%s]", site.path, site.label)}
 		switch old, had := before[site]; {
 		case t.from == nil:

@@ -15,9 +15,12 @@ type specCase struct {
 	name    string
 	spec    *settings.Resolved
 	created bool
+	// templates are those of a cluster.
+	templates []decodedTemplate
 }
 
 func (c specCase) clusterFindings() Findings {
+	c.templates = decodeTemplates(c.spec.Spec)
 	return slices.Concat(
 		nameFindings("metadata.name", c.name, maxClusterName),
 		fieldFindings(c.spec.Spec, c.created),
