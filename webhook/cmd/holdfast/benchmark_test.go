@@ -1,47 +1,48 @@
 package main
 
 import (
+	"bytes"
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
 )
 
-// BenchmarkCheck runs the program itself, since starting it is most of the time for one file.
+// BenchmarkCheck is for profiles. It leaves out the program's start, which "make bench" includes.
 func BenchmarkCheck(b *testing.B) {
-	execute := func(b *testing.B, name string, args ...string) {
-		if out, err := exec.CommandContext(b.Context(), name, args...).CombinedOutput(); err != nil {
-			b.Fatalf("%s: %v\n%s", name, err, out)
-		}
+	const jobs = 1000
+	original, err := os.ReadFile("../../../e2e/bench/job.yaml")
+	if err != nil {
+		b.Fatal(err)
 	}
-	program := filepath.Join(b.TempDir(), "holdfast")
-	execute(b, "go", "build", "-o", program, ".")
-
-	writeAll := func(text string) {
-		text += "  podTemplate: {spec: {containers: [{name: flink-main-container, env: [{name: ZONE, value: a}]}]}}\n"
-		for i := range 1000 {
+	writeAll := func(release string) {
+		for i := range jobs {
 			name := fmt.Sprint("job-", i)
-			if err := os.WriteFile(name+".yaml", []byte(strings.Replace(text, "counter", name, 1)), 0o600); err != nil {
+			text := strings.NewReplacer("job-00000", name, "4.18.2", release).Replace(string(original))
+			if err := os.WriteFile(name+".yaml", []byte(text), 0o600); err != nil {
 				b.Fatal(err)
 			}
 		}
 	}
-	b.Chdir(b.TempDir())
-	writeAll(job)
-	execute(b, "git", "init")
-	execute(b, "git", "add", "--all")
-	execute(b, "git", "-c", "user.name=Test", "-c", "user.email=test@example.com", "commit", "--message", "Add the jobs")
-	writeAll(upgraded)
-
-	measure := func(name string, args ...string) {
-		b.Run(name, func(b *testing.B) {
-			for b.Loop() {
-				execute(b, program, args...)
-			}
-		})
+	git := func(args ...string) {
+		if out, err := exec.CommandContext(b.Context(), "git", args...).CombinedOutput(); err != nil {
+			b.Fatalf("git %s: %v\n%s", args, err, out)
+		}
 	}
-	measure("one file", "check", "job-0.yaml")
-	measure("1000 changed", "check", "--git-base", "HEAD", ".")
+	b.Chdir(b.TempDir())
+	writeAll("1")
+	git("init")
+	git("add", "--all")
+	git("-c", "user.name=Test", "-c", "user.email=test@example.com", "commit", "--message", "Add the jobs")
+	writeAll("2")
+
+	b.ReportAllocs()
+	for b.Loop() {
+		var out bytes.Buffer
+		run(b.Context(), []string{"holdfast", "check", "--git-base", "HEAD", "."}, nil, &out, &out)
+		if !strings.Contains(out.String(), fmt.Sprintf("Plan: %d to upgrade.", jobs)) {
+			b.Fatal(out.String())
+		}
+	}
 }

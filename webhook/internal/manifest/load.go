@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"fmt"
 	"path/filepath"
+	"runtime"
 	"strings"
+	"sync"
 
 	"github.com/holdfast-operator/holdfast/shared/api/v1beta1"
 )
@@ -33,18 +35,39 @@ type Set struct {
 	Foreign []Remark
 }
 
-// Load reads files, and keeps what is about Flink. In folders it skips what has yet to be rendered.
+// maxParsers is how many files are parsed at once. Each may take some 200 MiB before it is refused.
+const maxParsers = 4
+
+// Load reads files, one at a time, and keeps what is about Flink. In folders it skips what has yet to be rendered.
 func Load(read Reader, files []File) (Set, error) {
-	var set Set
-	around := survey(read, files)
-	for _, file := range files {
+	around, each := survey(read, files), make([]Set, len(files))
+	var parsing sync.WaitGroup
+	defer parsing.Wait()
+	busy := make(chan struct{}, min(runtime.GOMAXPROCS(0), maxParsers))
+	for i, file := range files {
 		content, err := read(file.Path)
 		if err != nil {
 			return Set{}, fmt.Errorf("reading %s: %w", file.Name, err)
 		}
-		set.add(file, content, around)
+		busy <- struct{}{}
+		parsing.Go(func() {
+			each[i].add(file, content, around)
+			<-busy
+		})
+	}
+	parsing.Wait()
+	var set Set
+	for _, other := range each {
+		set.join(other)
 	}
 	return set, nil
+}
+
+func (s *Set) join(other Set) {
+	s.Documents = append(s.Documents, other.Documents...)
+	s.Unreadable = append(s.Unreadable, other.Unreadable...)
+	s.Unrendered = append(s.Unrendered, other.Unrendered...)
+	s.Foreign = append(s.Foreign, other.Foreign...)
 }
 
 func (s *Set) add(file File, content []byte, around *layout) {
@@ -76,9 +99,7 @@ func (s *Set) add(file File, content []byte, around *layout) {
 	default:
 		parsed.Unreadable = []Remark{{file, parsed.Unreadable[0].Line, "this is " + helmTemplate}}
 	}
-	s.Documents = append(s.Documents, parsed.Documents...)
-	s.Unreadable = append(s.Unreadable, parsed.Unreadable...)
-	s.Foreign = append(s.Foreign, parsed.Foreign...)
+	s.join(parsed)
 }
 
 // maxUnreadable is the number of bad documents after which a file is given up.

@@ -126,8 +126,15 @@ func (n *Node) appendChildren(out []byte) []byte {
 }
 
 func appendString(out []byte, text string) []byte {
+	if !strings.ContainsFunc(text, mayBeEscaped) {
+		return append(append(append(out, '"'), text...), '"')
+	}
 	quoted, _ := json.Marshal(text) // Every string has a JSON form.
 	return append(out, quoted...)
+}
+
+func mayBeEscaped(r rune) bool {
+	return r < ' ' || r > '~' || r == '"' || r == '\\' || r == '<' || r == '>' || r == '&'
 }
 
 // members puts an object's members in order. Of those that share a key it keeps the last.
