@@ -1,14 +1,15 @@
 package rules
 
 import (
+	"bytes"
 	"fmt"
-
-	"github.com/holdfast-operator/holdfast/shared/record"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/holdfast-operator/holdfast/shared/api/v1beta1"
 	"github.com/holdfast-operator/holdfast/shared/flinkconf"
+	"github.com/holdfast-operator/holdfast/shared/record"
 	"github.com/holdfast-operator/holdfast/shared/settings"
 )
 
@@ -37,8 +38,10 @@ func selectorLabels(name string, spec *settings.Resolved) map[labelSite]string {
 		"spec.taskManager.podTemplate": v1beta1.ComponentTaskManager,
 	}
 	for path, template := range spec.Spec.PodTemplates() {
-		pod, _ := template.Decode() // The spec rules report a bad one.
-		collect(path+".metadata.labels", pod.Labels, components[path])
+		if mayHaveSelectorLabel(template) {
+			pod, _ := template.Decode() // The spec rules report a bad one.
+			collect(path+".metadata.labels", pod.Labels, components[path])
+		}
 	}
 	own := flinkconf.Merge(spec.Written)
 	for key, component := range map[flinkconf.Key]string{
@@ -49,6 +52,13 @@ func selectorLabels(name string, spec *settings.Resolved) map[labelSite]string {
 		collect(writtenPath(key), labels, component)
 	}
 	return found
+}
+
+// mayHaveSelectorLabel spares most templates their decoding. An escape could spell any label.
+func mayHaveSelectorLabel(template v1beta1.PodTemplate) bool {
+	text := template.JSON()
+	return slices.ContainsFunc([]string{`"` + v1beta1.LabelApp + `"`, `"` + v1beta1.LabelComponent + `"`, `"` + v1beta1.LabelType + `"`, `\u`},
+		func(mark string) bool { return bytes.Contains(text, []byte(mark)) })
 }
 
 func (t transition) selectorLabel() Findings {
