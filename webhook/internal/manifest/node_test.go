@@ -1,6 +1,8 @@
 package manifest_test
 
 import (
+	"encoding/json"
+
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
@@ -38,3 +40,10 @@ var _ = DescribeTable("The line of a path", func(path string, line int) {
 	Entry("an index out of range", "spec.containers[2]", 10),
 	Entry("no path", "", 1),
 )
+
+var _ = It("A string has the JSON form that the API server gives it", func() {
+	for r := range rune(0x2030) {
+		text := "a" + string(r)
+		Expect(json.Marshal(text)).To(Equal((&manifest.Node{Type: manifest.String, Text: text}).JSON()))
+	}
+})

@@ -1,0 +1,29 @@
+package manifest_test
+
+import (
+	"fmt"
+	"strings"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/holdfast-operator/holdfast/webhook/internal/manifest"
+)
+
+var _ = It("Load keeps the order of the files, whichever is parsed first", func() {
+	var files, loaded []manifest.File
+	for i := range 20 {
+		files = append(files, manifest.File{Path: fmt.Sprint("/", i)})
+	}
+	set, err := manifest.Load(func(path string) ([]byte, error) {
+		if path == files[0].Path {
+			return []byte(nested + "slow:\n" + strings.Repeat("- item\n", 5000)), nil
+		}
+		return []byte(nested), nil
+	}, files)
+	Expect(err).NotTo(HaveOccurred())
+	for _, document := range set.Documents {
+		loaded = append(loaded, document.File)
+	}
+	Expect(loaded).To(Equal(files))
+})
