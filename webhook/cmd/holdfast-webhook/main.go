@@ -23,6 +23,7 @@ import (
 	"github.com/holdfast-operator/holdfast/webhook/internal/admit"
 	"github.com/holdfast-operator/holdfast/webhook/internal/answer"
 	"github.com/holdfast-operator/holdfast/webhook/internal/drain"
+	"github.com/holdfast-operator/holdfast/webhook/internal/endpoint"
 	"github.com/holdfast-operator/holdfast/webhook/internal/guard"
 )
 
@@ -68,9 +69,9 @@ func serve(ctx context.Context, env program.Env, server webhook.Server) error {
 	// No cache: what is read must be live, and memory must not grow with the fleet.
 	live, responder := mgr.GetAPIReader(), answer.NewResponder(metrics.Registry)
 	server = mgr.GetWebhookServer() // This is what has the manager start it.
-	server.Register("/validate", &admission.Webhook{Handler: &admit.Validator{Settings: env.Settings, Live: live, Responder: responder}})
-	server.Register("/guard", &admission.Webhook{Handler: &guard.Guard{Settings: env.Settings, Live: live, Responder: responder}})
-	server.Register("/mutate", &admission.Webhook{Handler: admission.HandlerFunc(admit.Mutate)})
+	server.Register("/validate", endpoint.For(&admit.Validator{Settings: env.Settings, Live: live, Responder: responder}))
+	server.Register("/guard", endpoint.For(&guard.Guard{Settings: env.Settings, Live: live, Responder: responder}))
+	server.Register("/mutate", endpoint.For(admission.HandlerFunc(admit.Mutate)))
 
 	if err := errors.Join(
 		mgr.AddHealthzCheck("process", healthz.Ping),

@@ -57,8 +57,9 @@ func (s *haStore) Get(_ context.Context, key client.ObjectKey, into client.Objec
 }
 
 // running returns the resource of a job that runs and has checkpointed.
-func running(edits ...Edit) *v1beta1.FlinkDeployment {
-	fd := Deployment(edits...)
+func running(edits ...Edit) *v1beta1.FlinkDeployment { return asRunning(Deployment(edits...)) }
+
+func asRunning(fd *v1beta1.FlinkDeployment) *v1beta1.FlinkDeployment {
 	r := record.Record{
 		Stable: true, Run: v1beta1.Run{Ran: true}, State: v1beta1.State{Progress: v1beta1.ProgressCheckpointed, EverRan: true},
 		Job: v1beta1.JobStatus{JobID: "abc", State: v1beta1.JobRunning}, JobManager: v1beta1.JobManagerReady,
