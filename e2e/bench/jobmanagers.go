@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -12,18 +13,34 @@ import (
 	"time"
 )
 
+// The JobManagers have an address of their own on the loopback interface, so that they can have Flink's port.
+const (
+	jobManagersHost    = "127.80.81.1"
+	jobManagersAddress = jobManagersHost + ":8081"
+	jobManagersURL     = "http://" + jobManagersAddress
+)
+
+const checkpointInterval = 10 * time.Second
+
 // hangingShare is of how many JobManagers one hangs, when any does.
 const hangingShare = 10
 
-// jobManagers is a proxy that answers for every job of the fleet as the simulator does for the original.
+func (j job) hangs() bool { return j%hangingShare == hangingShare-1 }
+
+// jobManagers answers for every job of the fleet, by host name, as the simulator does for the original.
 type jobManagers struct {
 	original http.RoundTripper
 	began    time.Time
 	hanging  atomic.Bool
+	// looks counts the answered requests for the list of jobs.
+	looks atomic.Int64
 
-	mutex   sync.Mutex
+	mutex sync.Mutex
+	// answers hold until the next checkpoint, which epoch counts.
 	answers map[string]answer
+	epoch   int
 	asked   map[job]bool
+	first   time.Time
 }
 
 type answer struct {
@@ -36,23 +53,39 @@ func newJobManagers(original http.RoundTripper) *jobManagers {
 }
 
 func (m *jobManagers) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	r.URL.Path = strings.TrimPrefix(r.URL.Path, "/v1") // Flink serves each path with and without it.
 	var j job
-	if _, err := fmt.Sscanf(r.URL.Host, "job-%5d", &j); err != nil || r.Method != http.MethodGet {
-		http.Error(w, "the fleet is at rest, and does not expect "+r.Method+" "+r.URL.Path, http.StatusNotImplemented)
-		return
-	}
-	if m.hanging.Load() && j%hangingShare == hangingShare-1 {
+	_, err := fmt.Sscanf(r.Host, "job-%5d", &j)
+	switch path := r.URL.Path; {
+	case err == nil && m.hanging.Load() && j.hangs():
 		<-r.Context().Done()
-		return
+	case err == nil && r.Method == http.MethodPost && strings.HasSuffix(path, "/stop"):
+		w.WriteHeader(http.StatusAccepted)
+		_, _ = io.WriteString(w, `{"request-id":"0"}`)
+	case err == nil && strings.Contains(path, "/savepoints/"):
+		_, _ = io.WriteString(w, `{"status":{"id":"IN_PROGRESS"}}`)
+	case err == nil && r.Method == http.MethodGet:
+		m.serveAsOriginal(w, r, j)
+	default:
+		http.Error(w, "the fleet does not expect "+r.Method+" "+path, http.StatusNotImplemented)
 	}
+}
+
+func (m *jobManagers) serveAsOriginal(w http.ResponseWriter, r *http.Request, j job) {
 	a, err := m.answer(j, r)
-	if err == nil && strings.HasSuffix(r.URL.Path, "/checkpoints") {
-		a.body, err = m.advanceCheckpoints(a.body)
+	switch {
+	case err != nil:
+	case strings.HasSuffix(r.URL.Path, "/jobs/overview"):
+		m.looks.Add(1)
+	case strings.HasSuffix(r.URL.Path, "/checkpoints"):
+		// That ends a look. The next is at another host, and so cannot have this connection.
+		w.Header().Set("Connection", "close")
 	}
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusBadGateway)
 		return
 	}
+	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(a.code)
 	_, _ = strings.NewReplacer(j.renames()...).WriteString(w, string(a.body)) // Fails only if the caller has hung up.
 }
@@ -60,28 +93,43 @@ func (m *jobManagers) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func (m *jobManagers) answer(j job, r *http.Request) (answer, error) {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
+	if len(m.asked) == 0 {
+		m.first = time.Now()
+	}
 	m.asked[j] = true
+	if epoch := int(time.Since(m.began) / checkpointInterval); epoch != m.epoch {
+		m.epoch = epoch
+		clear(m.answers)
+	}
 	if a, ok := m.answers[r.URL.RequestURI()]; ok {
 		return a, nil
 	}
 	names := j.renames()
 	slices.Reverse(names)
 	r = r.Clone(r.Context())
-	r.URL.Host = strings.NewReplacer(names...).Replace(r.URL.Host)
+	r.URL.Scheme, r.URL.Host = "http", strings.NewReplacer(names...).Replace(r.Host)
 	response, err := m.original.RoundTrip(r)
 	if err != nil {
 		return answer{}, err
 	}
 	defer response.Body.Close()
 	a := answer{code: response.StatusCode}
-	if a.body, err = io.ReadAll(response.Body); err == nil {
+	if a.body, err = io.ReadAll(response.Body); err == nil && strings.HasSuffix(r.URL.Path, "/checkpoints") {
+		a.body, err = advanceCheckpoints(a.body, 1000+m.epoch)
+	}
+	if err == nil {
 		m.answers[r.URL.RequestURI()] = a
 	}
 	return a, err
 }
 
-// advanceCheckpoints has a checkpoint complete every ten seconds, and adds the history that Flink sends with it.
-func (m *jobManagers) advanceCheckpoints(body []byte) ([]byte, error) {
+// checkpointFields are those of Flink's that the simulator leaves out. They make the answer as large as a real one.
+const checkpointFields = `{"className":"completed","savepointFormat":null,"checkpointed_size":18350080,"state_size":734003200,
+"end_to_end_duration":1204,"alignment_buffered":0,"processed_data":20480,"persisted_data":0,"num_subtasks":12,
+"num_acknowledged_subtasks":12,"checkpoint_type":"CHECKPOINT","tasks":{},"discarded":false}`
+
+// advanceCheckpoints has the checkpoint of that id complete now, and adds the history that Flink sends with it.
+func advanceCheckpoints(body []byte, id int) ([]byte, error) {
 	type detail = map[string]json.RawMessage
 	var stats struct {
 		Counts  json.RawMessage   `json:"counts"`
@@ -95,7 +143,10 @@ func (m *jobManagers) advanceCheckpoints(body []byte) ([]byte, error) {
 	if completed == nil {
 		return body, nil
 	}
-	completed["id"] = fmt.Append(nil, 1000+int(time.Since(m.began)/(10*time.Second)))
+	if err := json.Unmarshal([]byte(checkpointFields), &completed); err != nil {
+		return nil, err
+	}
+	completed["id"] = fmt.Append(nil, id)
 	completed["latest_ack_timestamp"] = fmt.Append(nil, time.Now().UnixMilli())
 	stats.History = slices.Repeat([]detail{completed}, 10)
 	return json.Marshal(stats)
@@ -112,4 +163,18 @@ func (m *jobManagers) answered() int {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
 	return len(m.asked)
+}
+
+func (m *jobManagers) firstAsked() time.Time {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	return m.first
+}
+
+// hang begins or ends the hanging. At its end, those that hung count as not having answered.
+func (m *jobManagers) hang(hanging bool) {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	m.hanging.Store(hanging)
+	maps.DeleteFunc(m.asked, func(j job, _ bool) bool { return j.hangs() })
 }

@@ -3,13 +3,13 @@
 package main
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"flag"
 	"fmt"
 	"log"
-	"net/http/httptest"
+	"net"
+	"net/http"
 	"os"
 	"os/signal"
 	"path/filepath"
@@ -19,6 +19,8 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/holdfast-operator/holdfast/e2e/rig/apache"
+
 	"github.com/go-logr/logr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	logf "sigs.k8s.io/controller-runtime/pkg/log"
@@ -26,27 +28,34 @@ import (
 	"github.com/holdfast-operator/holdfast/e2e/rig/embedded"
 )
 
-// largestFleet is what the names of the jobs and the range of the Services' addresses have room for.
+// largestFleet leaves room in the names of the jobs for those that churn adds.
 const largestFleet = 50_000
 
 type options struct {
-	sizes    []int
-	etcd     string
-	settings []string
-	window   time.Duration
-	again    bool
+	sizes            []int
+	etcd             string
+	settings         []string
+	only             []string
+	window, churnFor time.Duration
+	renewals         int
+	other            string
+	otherUpTo        int
 }
 
 func main() {
 	o := options{sizes: []int{100, 1000, 10_000}}
 	flag.Func("jobs", "the `sizes` of the fleet, separated by commas (default 100,1000,10000)", o.setSizes)
+	flag.Func("only", "the `stages` to run after the start, of "+strings.Join(stageNames(), ","), o.setStages)
 	flag.StringVar(&o.etcd, "etcd", "bin/etcd-fleet", "the `path` of etcd 3.6")
 	flag.Func("set", "a `line` for the leader's configuration file; may be repeated", func(line string) error {
 		o.settings = append(o.settings, line)
 		return nil
 	})
 	flag.DurationVar(&o.window, "window", 70*time.Second, "how long each state of the fleet is measured")
-	flag.BoolVar(&o.again, "again", false, "measure the largest fleet again for each line of input, so that a new build needs no new fleet")
+	flag.DurationVar(&o.churnFor, "churn", 30*time.Minute, "how long the jobs of the largest fleet are replaced and edited")
+	flag.IntVar(&o.renewals, "renewals", 50, "the most HA leases that are renewed in a second")
+	flag.StringVar(&o.other, "other", os.Getenv(apache.Variable), "a shell `command` that runs another operator, with $KUBECONFIG and $FLINK_CONF_DIR (default $"+apache.Variable+")")
+	flag.IntVar(&o.otherUpTo, "other-up-to", 1000, "the largest `size` at which the other operator runs")
 	baseline := flag.String("baseline", "", "be the bare informer, with this `kubeconfig`")
 	flag.Parse()
 	logf.SetLogger(logr.Discard())
@@ -76,7 +85,28 @@ func (o *options) setSizes(list string) error {
 	return nil
 }
 
+func stageNames() []string {
+	names := []string{"baseline", "takeover", "other"}
+	for _, s := range stages {
+		names = append(names, s.name)
+	}
+	return names
+}
+
+func (o *options) setStages(list string) error {
+	o.only = strings.Split(list, ",")
+	for _, name := range o.only {
+		if !slices.Contains(stageNames(), name) {
+			return fmt.Errorf("there is no stage %q", name)
+		}
+	}
+	return nil
+}
+
 func run(ctx context.Context, o options) (err error) {
+	if min(o.window, o.churnFor) < time.Second || o.renewals < 1 {
+		return errors.New("-window and -churn have to be a second or more, and -renewals 1 or more")
+	}
 	checkout, err := os.Getwd()
 	if err != nil {
 		return err
@@ -88,45 +118,45 @@ func run(ctx context.Context, o options) (err error) {
 	defer func() { err = errors.Join(err, cluster.Close()) }()
 
 	b := &bench{options: o, cluster: cluster, flink: newJobManagers(cluster.Simulator())}
-	proxy := httptest.NewServer(b.flink)
-	defer proxy.Close()
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", jobManagersAddress)
+	if err != nil {
+		return fmt.Errorf("serving as the JobManagers: %w", err)
+	}
+	server := &http.Server{Handler: b.flink, ReadHeaderTimeout: patience}
+	go func() { _ = server.Serve(listener) }() // It ends when closed.
+	defer func() { err = errors.Join(err, server.Close()) }()
+
+	b.fleet.cluster, b.fleet.etcd = cluster, newEtcd(cluster.EtcdURL())
 	if b.fleet.client, err = client.NewWithWatch(cluster.Config(), client.Options{Scheme: cluster.Client().Scheme()}); err != nil {
 		return err
 	}
-	if err := b.fleet.startOriginal(ctx, cluster); err != nil {
+	if err := b.fleet.startOriginal(ctx); err != nil {
 		return fmt.Errorf("starting the first job: %w", err)
 	}
-	if err := cluster.Freeze(ctx, proxy.URL); err != nil {
+	if err := cluster.Freeze(ctx, jobManagersURL); err != nil {
 		return err
 	}
 	if err := b.fleet.readOriginal(ctx); err != nil {
 		return fmt.Errorf("reading the first job: %w", err)
 	}
-	err = b.report(ctx, o.sizes)
-	for input := bufio.NewScanner(os.Stdin); o.again && ctx.Err() == nil; {
-		if err != nil {
-			log.Println(err) // The fleet is worth more than one measurement.
+	defer fmt.Print(&b.table) // What was measured is worth having even if the rest fails.
+	for _, size := range o.sizes {
+		if err := b.measureSize(ctx, size); err != nil {
+			return fmt.Errorf("%d jobs: %w", size, err)
 		}
-		if !input.Scan() {
-			break
-		}
-		err = b.report(ctx, []int{b.fleet.size})
 	}
-	return err
+	return nil
 }
 
-func (b *bench) report(ctx context.Context, sizes []int) error {
-	var results []result
-	for _, size := range sizes {
-		if err := b.fleet.grow(ctx, b.cluster, size); err != nil {
-			return fmt.Errorf("making %d jobs: %w", size, err)
-		}
-		r, err := b.measure(ctx)
-		if err != nil {
-			return fmt.Errorf("measuring %d jobs: %w", size, err)
-		}
-		results = append(results, r)
+func (b *bench) measureSize(ctx context.Context, size int) error {
+	if err := b.fleet.reset(ctx, size); err != nil {
+		return err
 	}
-	fmt.Print(table(results))
-	return nil
+	if err := b.measure(ctx); err != nil || b.other == "" || size > b.otherUpTo || !b.wants("other") {
+		return err
+	}
+	if err := b.fleet.reset(ctx, size); err != nil {
+		return err
+	}
+	return b.measureOther(ctx)
 }

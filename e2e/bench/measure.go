@@ -3,138 +3,162 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log"
+	"slices"
 	"time"
 
+	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/holdfast-operator/holdfast/e2e/rig/embedded"
 )
-
-// renewalsPerSecond leaves two cores room for the API server and the reconciler.
-const renewalsPerSecond = 50
 
 type bench struct {
 	options
 	cluster *embedded.Rig
 	fleet   fleet
 	flink   *jobManagers
+	table   table
 }
 
-// result is what one size of the fleet has shown.
-type result struct {
-	jobs                             int
-	baselineSync, ready, sweep       time.Duration
-	baseline, atRest, atEnd          usage
-	cores, reads, writes             float64
-	sweeping, resting, amongHangings latencies
-	takeover                         time.Duration
+// process is a running operator.
+type process interface {
+	PID() int
+	LogFile() string
+}
+
+// stage fills rows of the table, while the leader runs.
+type stage struct {
+	name string
+	run  func(*bench, context.Context, *embedded.Process) error
+}
+
+// stages end with the one that leaves the fleet unfit for more.
+var stages = []stage{
+	{"rest", (*bench).restWithCalls},
+	{"edits", func(b *bench, ctx context.Context, _ *embedded.Process) error { return b.edits(ctx) }},
+	{"hanging", (*bench).hanging},
+	{"churn", (*bench).churn},
+	{"mass-change", (*bench).massChange},
 }
 
 // measure takes one reconciler from its start to its replacement.
-func (b *bench) measure(ctx context.Context) (r result, err error) {
+func (b *bench) measure(ctx context.Context) (err error) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	go b.fleet.renewLeases(ctx, min(renewalsPerSecond, max(1, b.fleet.size/5)))
+	go b.fleet.renewLeases(ctx, b.renewalRate())
 
-	r.jobs = b.fleet.size
-	if r.baselineSync, r.baseline, err = runBaseline(ctx, b.cluster.Kubeconfig()); err != nil {
-		return r, err
+	b.table.addColumn(fmt.Sprintf("%d jobs", b.fleet.size))
+	if b.wants("baseline") {
+		synced, used, err := runBaseline(ctx, b.cluster.Kubeconfig())
+		if err != nil {
+			return err
+		}
+		b.table.set("A bare informer: its sync, its memory", seconds(synced)+", "+used.resident.String())
 	}
-	b.flink.countAnew()
-	began := time.Now()
-	leader, err := b.cluster.StartCandidate(ctx, b.settings...)
-	if err != nil {
-		return r, err
-	}
-	defer func() { err = errors.Join(err, leader.Stop()) }()
-	r.ready = time.Since(began)
 
-	for _, stage := range []struct {
-		name string
-		run  func(context.Context, *embedded.Process, *result) error
-	}{
-		{"the first look at each job", b.sweep},
-		{"at rest", b.rest},
-		{"edits", b.edits},
-		{"a standby's takeover", b.takeover},
-	} {
-		log.Printf("%d jobs: %s; the reconciler logs to %s", r.jobs, stage.name, leader.LogFile())
-		if err := stage.run(ctx, leader, &r); err != nil {
-			return r, err
+	var leader *embedded.Process
+	defer func() {
+		if leader != nil {
+			err = errors.Join(err, leader.Stop())
+		}
+	}()
+	if err := b.start(ctx, func() (_ process, err error) {
+		began := time.Now()
+		if leader, err = b.cluster.StartCandidate(ctx, b.settings...); err == nil {
+			b.table.set("Start to ready", seconds(time.Since(began)))
+		}
+		return leader, err
+	}); err != nil {
+		return err
+	}
+	for _, s := range stages {
+		if !b.wants(s.name) {
+			continue
+		}
+		if err := s.run(b, ctx, leader); err != nil {
+			return fmt.Errorf("%s: %w", s.name, err)
 		}
 	}
-	return r, nil
-}
-
-func (b *bench) swept() bool { return b.flink.answered() == b.fleet.size }
-
-func (b *bench) sweep(ctx context.Context, _ *embedded.Process, r *result) (err error) {
-	began := time.Now()
-	r.sweeping, err = b.fleet.editUntil(ctx, func() bool { r.sweep = time.Since(began); return b.swept() || r.sweep > patience })
-	return err
-}
-
-func (b *bench) rest(ctx context.Context, leader *embedded.Process, r *result) error {
-	before, err := usageOf(leader.PID())
+	used, err := usageOf(leader.PID())
 	if err != nil {
 		return err
 	}
-	callsBefore, err := leader.Metrics(ctx)
-	if err != nil {
-		return err
+	b.table.set("Memory at its peak", used.peak.String())
+	if b.wants("takeover") {
+		return b.takeover(ctx, leader)
 	}
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(b.window):
-	}
-	if r.atRest, err = usageOf(leader.PID()); err != nil {
-		return err
-	}
-	calls, err := leader.Metrics(ctx)
-	count := func(method string) float64 {
-		const metric = "rest_client_requests_total"
-		return calls.Sum(metric, `method="`+method+`"`) - callsBefore.Sum(metric, `method="`+method+`"`)
-	}
-	// The leader's own lease is the one thing that it writes with PUT.
-	r.reads, r.writes = count("GET"), count("PATCH")+count("POST")+count("DELETE")
-	r.cores = (r.atRest.cpu - before.cpu).Seconds() / b.window.Seconds()
-	return err
+	return nil
 }
 
-func (b *bench) edits(ctx context.Context, leader *embedded.Process, r *result) (err error) {
-	windowEnds := func() func() bool {
-		end := time.Now().Add(b.window)
-		return func() bool { return time.Now().After(end) }
-	}
-	if r.resting, err = b.fleet.editUntil(ctx, windowEnds()); err != nil {
-		return err
-	}
-	b.flink.hanging.Store(true)
-	r.amongHangings, err = b.fleet.editUntil(ctx, windowEnds())
-	b.flink.hanging.Store(false)
+func (b *bench) wants(stage string) bool { return b.only == nil || slices.Contains(b.only, stage) }
+
+// renewalRate is one in five seconds for each JobManager, as far as the machine bears.
+func (b *bench) renewalRate() int { return min(b.renewals, b.fleet.size/5) }
+
+// start measures from the launch of an operator until it has looked at every job.
+func (b *bench) start(ctx context.Context, launch func() (process, error)) error {
+	waiting, err := b.fleet.edit(ctx, b.fleet.nth(b.fleet.size/2))
 	if err != nil {
 		return err
 	}
-	// The next size is to begin with every job well again.
 	b.flink.countAnew()
-	if err := wait.PollUntilContextTimeout(ctx, time.Second, patience, false, func(context.Context) (bool, error) { return b.swept(), nil }); err != nil {
+	began := time.Now()
+	var answered time.Duration
+	var group errgroup.Group
+	group.Go(func() (err error) {
+		err, answered = b.fleet.awaitAnswer(ctx, waiting), time.Since(began)
+		return err
+	})
+	p, err := launch()
+	if err != nil {
 		return err
 	}
-	r.atEnd, err = usageOf(leader.PID())
-	return err
+	log.Println("  it logs to", p.LogFile())
+	if err := await(ctx, "the first look at a job", func() bool { return b.flink.answered() > 0 }); err != nil {
+		return err
+	}
+	b.table.set("Start to the first look at a job", seconds(b.flink.firstAsked().Sub(began)))
+	var swept time.Duration
+	sweeping, err := b.fleet.editUntil(ctx, func() bool { swept = time.Since(began); return b.swept() || swept > patience })
+	if err = errors.Join(err, group.Wait()); err != nil {
+		return err
+	}
+	if !b.swept() {
+		return fmt.Errorf("only %d jobs were looked at in %s", b.flink.answered(), patience)
+	}
+	b.table.set("Start to the answer to a waiting edit", seconds(answered))
+	b.table.set("Start to a look at every job", seconds(swept))
+	b.table.set("Edit to status meanwhile: p50, p99", sweeping.String())
+	return nil
 }
 
-func (b *bench) takeover(ctx context.Context, leader *embedded.Process, r *result) error {
+func (b *bench) swept() bool { return b.flink.answered() >= b.fleet.size }
+
+// takeover stops the leader, and edits a job at once.
+func (b *bench) takeover(ctx context.Context, leader *embedded.Process) error {
 	standby, err := b.cluster.StartCandidate(ctx)
 	if err != nil {
 		return err
 	}
 	began := time.Now()
 	if err = leader.Stop(); err == nil {
-		_, err = b.fleet.edit(ctx, 0)
+		_, err = b.fleet.timeEdit(ctx, b.fleet.nth(0))
 	}
-	r.takeover = time.Since(began)
+	b.table.set("Leader told to stop, to an edit answered", seconds(time.Since(began)))
 	return errors.Join(err, standby.Stop())
+}
+
+func await(ctx context.Context, what string, done func() bool) error {
+	if err := wait.PollUntilContextTimeout(ctx, 50*time.Millisecond, patience, true, func(context.Context) (bool, error) { return done(), nil }); err != nil {
+		return fmt.Errorf("waiting for %s: %w", what, err)
+	}
+	return nil
+}
+
+// after returns a function that reports whether the time has passed.
+func after(d time.Duration) func() bool {
+	end := time.Now().Add(d)
+	return func() bool { return time.Now().After(end) }
 }

@@ -15,6 +15,7 @@ func (m mebibytes) String() string { return fmt.Sprintf("%d MiB", uint64(m)) }
 type usage struct {
 	resident, peak mebibytes
 	cpu            time.Duration
+	at             time.Time
 }
 
 func usageOf(pid int) (usage, error) {
@@ -27,5 +28,5 @@ func usageOf(pid int) (usage, error) {
 		return usage{}, err
 	}
 	stat, err := process.Stat()
-	return usage{mebibytes(status.VmRSS >> 20), mebibytes(status.VmHWM >> 20), time.Duration(stat.CPUTime() * float64(time.Second))}, err
+	return usage{mebibytes(status.VmRSS >> 20), mebibytes(status.VmHWM >> 20), time.Duration(stat.CPUTime() * float64(time.Second)), time.Now()}, err
 }

@@ -4,11 +4,12 @@ import (
 	"context"
 	"os"
 
+	"github.com/holdfast-operator/holdfast/e2e/rig/apache"
+
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
 	"github.com/holdfast-operator/holdfast/e2e/rig"
-	"github.com/holdfast-operator/holdfast/e2e/rig/cluster"
 	api "github.com/holdfast-operator/holdfast/shared/api/v1beta1"
 )
 
@@ -16,7 +17,7 @@ var _ = Describe("A job that moves between the Apache operator and Holdfast", un
 	onNewestFlink(func(flink rig.FlinkVersion) {
 		var (
 			j      *job
-			apache *cluster.Apache
+			former *apache.Operator
 		)
 		adopt, handBack := set("true", "metadata.labels", api.LabelAdopt), annotation(api.AnnotationHandBack, "true")
 		takeBack := unset("metadata.annotations", api.AnnotationHandBack)
@@ -24,16 +25,16 @@ var _ = Describe("A job that moves between the Apache operator and Holdfast", un
 		startApache := func(ctx context.Context) {
 			GinkgoHelper()
 			var err error
-			apache, err = remote.StartApache(ctx, j.key.Namespace)
+			former, err = remote.StartApache(ctx, j.key.Namespace)
 			Expect(err).NotTo(HaveOccurred())
 		}
 		stopApache := func() {
 			GinkgoHelper()
-			if apache == nil {
+			if former == nil {
 				return
 			}
-			log, err := apache.Stop()
-			if apache = nil; CurrentSpecReport().Failed() {
+			log, err := former.Stop()
+			if former = nil; CurrentSpecReport().Failed() {
 				GinkgoWriter.Println(log[max(0, len(log)-20_000):])
 			}
 			Expect(err).NotTo(HaveOccurred())
@@ -59,8 +60,8 @@ var _ = Describe("A job that moves between the Apache operator and Holdfast", un
 		}
 
 		BeforeAll(func(ctx SpecContext) {
-			if os.Getenv(cluster.ApacheVariable) == "" {
-				Skip(cluster.ApacheVariable + " does not say how to run the Apache operator")
+			if os.Getenv(apache.Variable) == "" {
+				Skip(apache.Variable + " does not say how to run the Apache operator")
 			}
 			j = newJob(ctx, flink, handBack)
 			// After a failure, no operator might be left to remove the finalizer.

@@ -52,3 +52,6 @@ func (r *Rig) StartCandidate(ctx context.Context, settings ...string) (*Process,
 	}
 	return p, nil
 }
+
+// EtcdURL is where the API server keeps its objects.
+func (r *Rig) EtcdURL() string { return r.env.ControlPlane.Etcd.URL.String() }

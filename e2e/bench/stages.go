@@ -1,0 +1,104 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/util/wait"
+
+	"github.com/holdfast-operator/holdfast/e2e/rig/embedded"
+)
+
+// rest leaves the fleet alone for a window.
+func (b *bench) rest(ctx context.Context, p process) error {
+	before, err := usageOf(p.PID())
+	if err != nil {
+		return err
+	}
+	looks, now := b.flink.looks.Load(), before
+	var most mebibytes
+	for done := after(b.window); !done() && err == nil; err = errors.Join(err, ctx.Err()) {
+		time.Sleep(time.Second)
+		now, err = usageOf(p.PID())
+		most = max(most, now.resident)
+	}
+	elapsed := now.at.Sub(before.at)
+	b.table.set("At rest: the most memory", most.String())
+	b.table.set("At rest: cores", fmt.Sprintf("%.3f", (now.cpu-before.cpu).Seconds()/elapsed.Seconds()))
+	b.table.set("At rest: looks a minute", fmt.Sprintf("%.0f", float64(b.flink.looks.Load()-looks)/elapsed.Minutes()))
+	return err
+}
+
+func (b *bench) restWithCalls(ctx context.Context, leader *embedded.Process) error {
+	before, err := leader.Metrics(ctx)
+	if err != nil {
+		return err
+	}
+	if err := b.rest(ctx, leader); err != nil {
+		return err
+	}
+	calls, err := leader.Metrics(ctx)
+	count := func(methods ...string) (sum float64) {
+		for _, method := range methods {
+			const metric = "rest_client_requests_total"
+			sum += calls.Sum(metric, `method="`+method+`"`) - before.Sum(metric, `method="`+method+`"`)
+		}
+		return sum
+	}
+	// The leader's own lease is the one thing that it writes with PUT.
+	b.table.set("At rest: API reads, writes", fmt.Sprintf("%.0f, %.0f", count("GET"), count("PATCH", "POST", "DELETE")))
+	return err
+}
+
+func (b *bench) edits(ctx context.Context) error {
+	took, err := b.fleet.editUntil(ctx, after(b.window))
+	b.table.set("Edit to status at rest: p50, p99", took.String())
+	return err
+}
+
+// hanging lasts two windows: one in which the JobManagers are found to hang, and one in which that is known.
+func (b *bench) hanging(ctx context.Context, _ *embedded.Process) error {
+	b.flink.hang(true)
+	looks := b.flink.looks.Load()
+	took, err := b.fleet.editUntil(ctx, after(2*b.window))
+	b.flink.hang(false)
+	if err != nil {
+		return err
+	}
+	b.table.set("With a tenth of the JobManagers hanging: p50, p99", took.String())
+	b.table.set("Looks a minute at the others meanwhile", fmt.Sprintf("%.0f", float64(b.flink.looks.Load()-looks)/(2*b.window).Minutes()))
+	return await(ctx, "the JobManagers that hung to be asked again", b.swept)
+}
+
+// replacementInterval is how often churn replaces a job.
+const replacementInterval = 500 * time.Millisecond
+
+// churn replaces and edits the jobs of the largest fleet, and gives the most memory in each sixth of the time.
+func (b *bench) churn(ctx context.Context, leader *embedded.Process) error {
+	if b.fleet.size != b.sizes[len(b.sizes)-1] {
+		return nil
+	}
+	var most [6]mebibytes
+	began, over := time.Now(), after(b.churnFor)
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error {
+		took, err := b.fleet.editUntil(ctx, over)
+		b.table.set("Edit to status in churn: p50, p99", took.String())
+		return err
+	})
+	group.Go(func() error {
+		return wait.PollUntilContextCancel(ctx, replacementInterval, false, func(ctx context.Context) (bool, error) {
+			used, err := usageOf(leader.PID())
+			part := min(len(most)-1, int(time.Since(began)*time.Duration(len(most))/b.churnFor))
+			most[part] = max(most[part], used.resident)
+			return over(), errors.Join(err, b.fleet.replaceOldest(ctx))
+		})
+	})
+	err := group.Wait()
+	b.table.set("The most memory in each sixth of "+b.churnFor.String()+" of churn", strings.Trim(fmt.Sprint(most), "[]"))
+	return err
+}
