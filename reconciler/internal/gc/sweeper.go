@@ -10,7 +10,11 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync/atomic"
 	"time"
+
+	toolscache "k8s.io/client-go/tools/cache"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
 
 	"github.com/go-logr/logr"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -19,11 +23,16 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
+	"github.com/holdfast-operator/holdfast/shared/api/v1beta1"
 	"github.com/holdfast-operator/holdfast/shared/settings"
 )
 
-// sweepTimeout frees the sweeper from a call that never returns.
-const sweepTimeout = 10 * time.Minute
+const (
+	// sweepTimeout frees the sweeper from a call that never returns.
+	sweepTimeout = 10 * time.Minute
+	// longestRest is for garbage that comes with no deletion, as from a backup.
+	longestRest = 24 * time.Hour
+)
 
 // Sweeper is a runnable that sweeps at intervals.
 type Sweeper struct {
@@ -36,6 +45,18 @@ type Sweeper struct {
 	Swept func(Tally)
 
 	suspects suspects
+	// restUntil is set by a sweep that found every object in use, and deleted ends the rest.
+	restUntil time.Time
+	deleted   atomic.Bool
+}
+
+// Watch lets the sweeper rest while no FlinkDeployment goes.
+func (s *Sweeper) Watch(ctx context.Context, informers cache.Informers) error {
+	informer, err := informers.GetInformer(ctx, &v1beta1.FlinkDeployment{})
+	if err == nil {
+		_, err = informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{DeleteFunc: func(any) { s.deleted.Store(true) }})
+	}
+	return err
 }
 
 // NeedLeaderElection implements [manager.LeaderElectionRunnable].
@@ -46,7 +67,9 @@ func (s *Sweeper) Start(ctx context.Context) error {
 	for {
 		select {
 		case <-s.Clock.After(s.Settings.Current().GC.Interval):
-			s.Sweep(ctx)
+			if s.deleted.Swap(false) || !s.Clock.Now().Before(s.restUntil) {
+				s.Sweep(ctx)
+			}
 		case <-ctx.Done():
 			return nil
 		}
@@ -78,6 +101,9 @@ func (s *Sweeper) Sweep(ctx context.Context) {
 		} else if !r.collect(ctx, c, current.GC.ReportOnly) {
 			delete(s.suspects, c.revision)
 		}
+	}
+	if s.restUntil = now; r.Tally == (Tally{InUse: r.InUse}) {
+		s.restUntil = now.Add(longestRest)
 	}
 	r.log.Info("Swept", "inUse", r.InUse, "passedOver", r.PassedOver, "wouldRemove", r.WouldRemove, "removed", r.Removed)
 	if s.Swept != nil {

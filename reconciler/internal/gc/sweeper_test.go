@@ -7,6 +7,9 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/controller-runtime/pkg/cache/informertest"
+
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -179,6 +182,37 @@ var _ = Describe("The sweep", func() {
 		Expect(w.requests).To(HaveLen(3 + 1 + 3))
 		Expect(w.log).To(ConsistOf(ContainSubstring(`"inUse"=1200`)))
 	})
+
+	It("makes no request while all is in use, until a resource goes or a day has passed", func(ctx SpecContext) {
+		w, informers := newWorld(haData(), resource("counter", dead)), &informertest.FakeInformers{Scheme: runtime.NewScheme()}
+		Expect(v1beta1.AddToScheme(informers.Scheme)).To(Succeed())
+		Expect(w.sweeper.Watch(ctx, informers)).To(Succeed())
+		running, stop := context.WithCancel(ctx)
+		done := make(chan error)
+		go func() { done <- w.sweeper.Start(running) }()
+		requestsAfter := func(d time.Duration) []string {
+			Eventually(ctx, w.clock.HasWaiters).Should(BeTrue())
+			w.requests = nil
+			w.clock.Step(d)
+			Eventually(ctx, w.clock.HasWaiters).Should(BeTrue())
+			return w.requests
+		}
+
+		Expect(requestsAfter(time.Hour)).NotTo(BeEmpty())
+		Expect(requestsAfter(23 * time.Hour)).To(BeEmpty())
+		Expect(requestsAfter(time.Hour)).NotTo(BeEmpty())
+		Expect(requestsAfter(time.Hour)).To(BeEmpty())
+
+		resources, err := informers.FakeInformerFor(ctx, &v1beta1.FlinkDeployment{})
+		Expect(err).NotTo(HaveOccurred())
+		delete(w.objects, id(v1beta1.KindFlinkDeployment, "jobs", "counter"))
+		resources.Delete(&v1beta1.FlinkDeployment{})
+		Expect(requestsAfter(time.Hour)).NotTo(BeEmpty())
+		Expect(requestsAfter(grace)).NotTo(BeEmpty())
+		Expect(w.objects).To(BeEmpty())
+		stop()
+		Eventually(ctx, done).Should(Receive(Succeed()))
+	}, SpecTimeout(time.Minute))
 
 	It("runs on the leader alone, at each interval, until it is stopped", func(ctx SpecContext) {
 		w := newWorld(haData()).set("holdfast.gc.interval", "2 h")
