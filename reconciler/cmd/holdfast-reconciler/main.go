@@ -47,6 +47,7 @@ func main() {
 }
 
 func serve(ctx context.Context, env program.Env, image string) error {
+	tuneMemory()
 	operator := env.Settings.Current().Operator
 	caches := &startup.Caches{
 		Informers:     controller.Informers(),
@@ -82,7 +83,7 @@ func serve(ctx context.Context, env program.Env, image string) error {
 	caches.Then = func() error {
 		return errors.Join(
 			controller.Setup(mgr, env.Settings, image, fetch.Fetcher{Download: cloud.Download}, fleet),
-			mgr.Add(sweeper), mgr.Add(canaries), ctrlmetrics.Registry.Register(fleet),
+			sweeper.Watch(ctx, mgr.GetCache()), mgr.Add(sweeper), mgr.Add(canaries), ctrlmetrics.Registry.Register(fleet),
 		)
 	}
 

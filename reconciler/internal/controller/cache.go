@@ -3,6 +3,8 @@ package controller
 import (
 	"fmt"
 
+	"github.com/holdfast-operator/holdfast/reconciler/internal/packed"
+
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
@@ -37,11 +39,13 @@ func labelledInformers() []startup.Informer {
 func clusterInformers() []startup.Informer {
 	return []startup.Informer{
 		{Kind: string(observe.KindDeployment), Object: &appsv1.Deployment{}},
-		{Kind: string(observe.KindPod), Object: &corev1.Pod{}, Indexes: map[string]client.IndexerFunc{observe.PodIndex: observe.OwnerUID}},
+		{Kind: string(observe.KindPod), Object: &corev1.Pod{}, Indexes: map[string]client.IndexerFunc{observe.PodIndex: ownerUID}},
 		{Kind: string(observe.KindService), Object: observe.Metadata(observe.KindService)},
 		{Kind: string(observe.KindConfigMap), Object: observe.Metadata(observe.KindConfigMap)},
 	}
 }
+
+func ownerUID(obj client.Object) []string { return observe.OwnerUID(packed.Unpack(obj)) }
 
 // CacheOptions has the cache hold only what is ours, and only the parts that are read. No namespaces means all.
 func CacheOptions(s *settings.Settings, namespaces []string) (cache.Options, error) {
@@ -72,7 +76,12 @@ func trim(item any) (any, error) {
 	if obj, ok := item.(metav1.Object); ok {
 		obj.SetManagedFields(nil)
 		delete(obj.GetAnnotations(), corev1.LastAppliedConfigAnnotation)
-		observe.Trim(obj)
+	}
+	switch obj := item.(type) {
+	case *corev1.Pod, *appsv1.Deployment, *metav1.PartialObjectMetadata:
+		message, _ := obj.(packed.Message)
+		observe.Trim(message)
+		return packed.Pack(message)
 	}
 	if resource, ok := item.(v1beta1.JobResource); ok {
 		// Each is as large as the spec, so equal ones share their memory.

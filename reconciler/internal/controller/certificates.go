@@ -35,7 +35,7 @@ type Certificates struct{ Companion }
 
 func (r Certificates) setup(mgr manager.Manager) error {
 	return builder.ControllerManagedBy(mgr).Named("certificate").
-		For(&v1beta1.FlinkDeployment{}, builder.WithPredicates(predicate.Funcs{UpdateFunc: editedOrDeployed})).
+		Watches(&v1beta1.FlinkDeployment{}, &firstLooks{settings: r.Settings}, builder.WithPredicates(predicate.Funcs{UpdateFunc: editedOrDeployed})).
 		Complete(reconcile.AsReconciler(r.Client, r))
 }
 

@@ -7,7 +7,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/util/wait"
-	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/holdfast-operator/holdfast/reconciler/internal/decide"
@@ -18,23 +17,17 @@ import (
 // promptly is the delay before looking at the effect of an action.
 const promptly = 200 * time.Millisecond
 
-// silentPriority is for the look at a job whose JobManager does not answer. Many such looks fill
-// every worker, and an edit must not wait behind them.
-const silentPriority = handler.LowPriority / 2
-
 // requeue puts the routine look at a job behind everything that a person waits for.
 func requeue(s decide.Situation, step decide.Step, spec *settings.Resolved) reconcile.Result {
-	priority := 0
+	priority := urgent
 	switch {
 	case exposed(&step.Record, spec), step.Record.InOperation(), step.Turn == decide.TurnWanted:
-	case step.Outcome.Health == decide.Ready, step.Turn == decide.TurnAwaited:
-		priority = handler.LowPriority
-	case step.Record.JobManager == v1beta1.JobManagerNotReady:
-		priority = silentPriority
+	case step.Outcome.Health == decide.Ready, step.Turn == decide.TurnAwaited, step.Record.JobManager == v1beta1.JobManagerNotReady:
+		priority = routine
 	}
 	after := delay(s, step, spec)
 	if due := step.Chores.Due; !due.IsZero() && due.Sub(s.Now) < after {
-		after, priority = due.Sub(s.Now), 0
+		after, priority = due.Sub(s.Now), urgent
 	}
 	return reconcile.Result{RequeueAfter: after, Priority: &priority}
 }
@@ -59,6 +52,8 @@ func delay(s decide.Situation, step decide.Step, spec *settings.Resolved) time.D
 		d = seldom
 	case rec.InOperation() && rec.Operation.Phase != v1beta1.PhasePending && step.Outcome.Health != decide.Stalled:
 		d = often // The job is down, or about to be.
+	case rec.JobManager == v1beta1.JobManagerNotReady && rec.Run.Ran && !rec.InOperation():
+		d = max(often, notReadyFor(s)) // A network fault silences many at once, and each look makes a dozen API calls.
 	default:
 		// The longer a wait has lasted, the less often it is worth a look.
 		d = max(often, notReadyFor(s)/10)

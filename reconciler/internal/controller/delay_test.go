@@ -1,6 +1,8 @@
 package controller_test
 
 import (
+	"time"
+
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -30,6 +32,13 @@ var _ = Describe("The next look at a job", func() {
 		w := running(ctx)
 		w.job.SetFaults(sim.Faults{RESTUnreachable: true})
 		Expect(w.run(2).nextPriority()).To(BeNumerically("<", editPriority))
+	})
+
+	It("comes later each time that the JobManager does not answer", func(ctx SpecContext) {
+		w := running(ctx)
+		w.job.SetFaults(sim.Faults{RESTUnreachable: true})
+		result, err := w.run(30).reconciler.Reconcile(ctx, reconcile.Request{NamespacedName: key})
+		Expect(result.RequeueAfter, err).To(BeNumerically(">=", 25*time.Second))
 	})
 
 	It("does not give way during an upgrade", func(ctx SpecContext) {

@@ -27,7 +27,7 @@ type Ingresses struct{ Companion }
 
 func (r Ingresses) setup(mgr manager.Manager) error {
 	return builder.ControllerManagedBy(mgr).Named("ingress").
-		For(&v1beta1.FlinkDeployment{}, builder.WithPredicates(predicate.Funcs{UpdateFunc: editedOrDeployed})).
+		Watches(&v1beta1.FlinkDeployment{}, &firstLooks{settings: r.Settings}, builder.WithPredicates(predicate.Funcs{UpdateFunc: editedOrDeployed})).
 		Watches(&networkingv1.Ingress{}, &handler.EnqueueRequestForObject{}). // It has its resource's name.
 		Complete(reconcile.AsReconciler(r.Client, r))
 }

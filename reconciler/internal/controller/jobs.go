@@ -12,6 +12,10 @@ import (
 	"net/http"
 	"slices"
 
+	"golang.org/x/time/rate"
+
+	"github.com/holdfast-operator/holdfast/reconciler/internal/workers"
+
 	"github.com/holdfast-operator/holdfast/reconciler/internal/turns"
 
 	"github.com/holdfast-operator/holdfast/reconciler/internal/submit"
@@ -56,6 +60,9 @@ type Jobs struct {
 	Submitter *submit.Runner
 	// Turns is only for FlinkDeployments, and may be nil.
 	Turns *turns.Line
+	// Workers and Drift may be nil, and then limit nothing.
+	Workers *workers.Pool
+	Drift   *rate.Limiter
 	// CheckTLS says whether HTTP has the certificates for a cluster. It may be nil if none is needed.
 	CheckTLS func(context.Context, flink.TLS) error
 	// LastLog may be nil, and a crash then has only the cause in its termination message.
@@ -98,7 +105,7 @@ func (r *Jobs) reconcile(ctx context.Context, key client.ObjectKey) (reconcile.R
 	if atRest(cached) {
 		s, step, err := r.decide(ctx, cached, r.Client, observer.Glance)
 		if err == nil && step.Action == nil && step.Errand == nil && !step.NeedsLiveLook && step.Outcome.Health == decide.Ready {
-			return r.carryOut(ctx, s, step)
+			return r.carryOut(ctx, s, r.withinBudget(s, step))
 		}
 	}
 
@@ -133,7 +140,7 @@ func (r *Jobs) forget(kind string, key client.ObjectKey) {
 }
 
 func (r *Jobs) observer() *observe.Observer {
-	return &observe.Observer{Cache: r.Client, Live: r.Live, HTTP: r.HTTP, LastLog: r.LastLog, ZooKeeper: r.ZooKeeper, Submitter: r.Submitter}
+	return &observe.Observer{Cache: r.Client, Live: r.Live, HTTP: r.HTTP, LastLog: r.LastLog, ZooKeeper: r.ZooKeeper, Submitter: r.Submitter, Workers: r.Workers}
 }
 
 func (r *Jobs) actor() *act.Actor {

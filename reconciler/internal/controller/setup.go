@@ -43,7 +43,7 @@ func Setup(mgr manager.Manager, s settings.Source, image string, fetcher fetch.F
 	jobs := Jobs{
 		Settings: s, Image: image, Client: mgr.GetClient(), Live: mgr.GetAPIReader(), HTTP: jobManagers, CheckTLS: transport.Check,
 		ZooKeeper: zookeeper.Client{}, LastLog: observe.LastLogFrom(core), Events: mgr.GetEventRecorder(eventSource), Clock: clock.RealClock{},
-		Metrics: fleet,
+		Metrics: fleet, Drift: NewDriftBudget(),
 	}
 
 	return errors.Join(

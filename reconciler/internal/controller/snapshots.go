@@ -9,6 +9,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/holdfast-operator/holdfast/reconciler/internal/workers"
+
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -44,16 +46,15 @@ type Snapshots struct {
 	HTTP   *http.Client
 	Events events.EventRecorder
 	Clock  clock.PassiveClock
+	// Workers may be nil.
+	Workers *workers.Pool
 }
 
 func (r *Snapshots) setup(mgr manager.Manager) error {
-	return builder.ControllerManagedBy(mgr).
+	var options controller.Options
+	r.Workers, options = newWorkers(r.Settings)
+	return builder.ControllerManagedBy(mgr).WithOptions(options).
 		For(&v1beta1.FlinkStateSnapshot{}, builder.WithPredicates(predicate.Funcs{UpdateFunc: userEdit})).
-		WithOptions(controller.Options{
-			MaxConcurrentReconciles: r.Settings.Current().Operator.Parallelism,
-			ReconciliationTimeout:   passTimeout,
-			RateLimiter:             newRetries(r.Settings),
-		}).
 		Complete(r)
 }
 
@@ -92,7 +93,7 @@ func (r *Snapshots) reconcile(ctx context.Context, cached *v1beta1.FlinkStateSna
 	if foreign, err := r.inApacheCustody(ctx, s.Snapshot); err != nil {
 		return reconcile.Result{}, err
 	} else if foreign {
-		return reconcile.Result{RequeueAfter: s.Settings.Resolve(cached.Namespace, &v1beta1.FlinkDeploymentSpec{}).Scoped.ReconcileInterval}, nil
+		return reconcile.Result{RequeueAfter: namespaceOptions(s.Settings, cached).ReconcileInterval}, nil
 	}
 	if !over(s.Snapshot) {
 		s.Snapshot = &v1beta1.FlinkStateSnapshot{}
@@ -106,7 +107,7 @@ func (r *Snapshots) reconcile(ctx context.Context, cached *v1beta1.FlinkStateSna
 		if err := r.findJob(ctx, &s); err != nil {
 			return reconcile.Result{}, err
 		}
-		r.poll(ctx, &s)
+		r.Workers.Aside(func() { r.poll(ctx, &s) })
 	}
 	s.Now = r.Clock.Now()
 	return r.carryOut(ctx, s, snapshot.Next(s))
@@ -121,8 +122,8 @@ func held(s *v1beta1.FlinkStateSnapshot) bool {
 	return !s.DeletionTimestamp.IsZero() && slices.Contains(s.Finalizers, v1beta1.Finalizer(v1beta1.KindFlinkStateSnapshot))
 }
 
-func namespaceOptions(defaults *settings.Settings, s *v1beta1.FlinkStateSnapshot) settings.Scoped {
-	return defaults.Resolve(s.Namespace, &v1beta1.FlinkDeploymentSpec{}).Scoped
+func namespaceOptions(defaults *settings.Settings, obj client.Object) settings.Scoped {
+	return defaults.Resolve(obj.GetNamespace(), &v1beta1.FlinkDeploymentSpec{}).Scoped
 }
 
 func (r *Snapshots) findJob(ctx context.Context, s *snapshot.Situation) error {

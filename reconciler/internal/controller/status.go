@@ -25,6 +25,9 @@ var errCRDOutdated = errors.New("the installed CRD lacks Holdfast's status field
 // storeRecord writes the status if the record has changed, and then sends the step's events.
 // It returns the resource as it is stored.
 func (r *Jobs) storeRecord(ctx context.Context, s decide.Situation, step decide.Step) (v1beta1.JobResource, error) {
+	if !s.Seen.Live && reflect.DeepEqual(&step.Record, s.Record) {
+		return s.Resource, nil // Nearly every look ends here, and is spared encoding the spec.
+	}
 	next := clone(s.Resource)
 	if err := step.Record.Write(next, s.Now); err != nil || same(next, s.Resource) {
 		return s.Resource, err

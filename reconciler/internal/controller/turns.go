@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 
-	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
@@ -34,8 +33,8 @@ func (r *Jobs) settleTurn(job client.ObjectKey, turn decide.Turn) {
 }
 
 // OpenLine runs before a leader's first pass. It counts the upgrades that an earlier leader began.
-func (r *Jobs) OpenLine(ctx context.Context, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
-	r.Turns.Wake = func(job client.ObjectKey) { queue.Add(reconcile.Request{NamespacedName: job}) }
+func (r *Jobs) OpenLine(ctx context.Context, q queue) error {
+	r.Turns.Wake = func(job client.ObjectKey) { q.Add(reconcile.Request{NamespacedName: job}) }
 	var all v1beta1.FlinkDeploymentList
 	if err := r.Client.List(ctx, &all, client.UnsafeDisableDeepCopy); err != nil {
 		return fmt.Errorf("counting the upgrades in progress: %w", err)

@@ -4,12 +4,14 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
+
+	"github.com/holdfast-operator/holdfast/reconciler/internal/packed"
 
 	"github.com/holdfast-operator/holdfast/reconciler/internal/turns"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/util/workqueue"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -34,14 +36,11 @@ func hostName(obj client.Object) []string {
 	return []string{job.Spec.DeploymentName}
 }
 
-func (r Jobs) builder(mgr manager.Manager) *builder.Builder {
-	return builder.ControllerManagedBy(mgr).
-		For(v1beta1.NewJobResource(r.Kind), builder.WithPredicates(predicate.Funcs{UpdateFunc: userEdit})).
-		WithOptions(controller.Options{
-			MaxConcurrentReconciles: r.Settings.Current().Operator.Parallelism,
-			ReconciliationTimeout:   passTimeout,
-			RateLimiter:             newRetries(r.Settings),
-		})
+func (r *Jobs) builder(mgr manager.Manager) *builder.Builder {
+	var options controller.Options
+	r.Workers, options = newWorkers(r.Settings)
+	return builder.ControllerManagedBy(mgr).Named(strings.ToLower(string(r.Kind))).WithOptions(options).
+		Watches(v1beta1.NewJobResource(r.Kind), &firstLooks{settings: r.Settings}, builder.WithPredicates(predicate.Funcs{UpdateFunc: userEdit}))
 }
 
 // setupDeployments has a FlinkDeployment woken by the objects of its cluster.
@@ -50,7 +49,7 @@ func (r Jobs) setupDeployments(mgr manager.Manager) error {
 	r.Turns = &turns.Line{Limit: func() int { return r.Settings.Current().Global.ConcurrentUpgrades }, Clock: r.Clock}
 	b := r.builder(mgr).WatchesRawSource(source.Func(r.OpenLine))
 	for _, informer := range clusterInformers() {
-		b.Watches(informer.Object, handler.EnqueueRequestsFromMapFunc(r.owner))
+		b.Watches(informer.Object, handler.EnqueueRequestsFromMapFunc(r.owner), builder.WithPredicates(sinceStart))
 	}
 	return b.Complete(&r)
 }
@@ -59,10 +58,10 @@ func (r Jobs) setupDeployments(mgr manager.Manager) error {
 func (r Jobs) setupSessionJobs(mgr manager.Manager, submitter *submit.Runner) error {
 	r.Kind, r.Submitter = v1beta1.KindFlinkSessionJob, submitter
 	return r.builder(mgr).
-		Watches(&corev1.Pod{}, handler.EnqueueRequestsFromMapFunc(r.owner)).
-		Watches(&v1beta1.FlinkDeployment{}, handler.EnqueueRequestsFromMapFunc(r.guests), builder.WithPredicates(predicate.Funcs{UpdateFunc: hostChanged})).
-		WatchesRawSource(source.Func(func(_ context.Context, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
-			submitter.Ended = func(job client.ObjectKey) { queue.Add(reconcile.Request{NamespacedName: job}) }
+		Watches(&corev1.Pod{}, handler.EnqueueRequestsFromMapFunc(r.owner), builder.WithPredicates(sinceStart)).
+		Watches(&v1beta1.FlinkDeployment{}, handler.EnqueueRequestsFromMapFunc(r.guests), builder.WithPredicates(sinceStart, predicate.Funcs{UpdateFunc: hostChanged})).
+		WatchesRawSource(source.Func(func(_ context.Context, q queue) error {
+			submitter.Ended = func(job client.ObjectKey) { q.Add(reconcile.Request{NamespacedName: job}) }
 			return nil
 		})).
 		Complete(&r)
@@ -90,6 +89,7 @@ func hostChanged(e event.UpdateEvent) bool {
 
 // owner returns the resource of this kind that an object belongs to. A cluster's pod names it only by label.
 func (r Jobs) owner(_ context.Context, obj client.Object) []reconcile.Request {
+	obj = packed.Unpack(obj)
 	kind, name := v1beta1.KindFlinkDeployment, obj.GetLabels()[v1beta1.LabelApp]
 	if ref := metav1.GetControllerOfNoCopy(obj); ref != nil && ref.APIVersion == v1beta1.GroupVersion.String() {
 		kind, name = ref.Kind, ref.Name

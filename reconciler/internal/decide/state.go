@@ -88,6 +88,14 @@ func (p *pass) learnCheckpoints(c *flink.Checkpoints) {
 // milestoneInterval is how often a job at rest has its latest checkpoint written to the status.
 const milestoneInterval = 10 * time.Minute
 
+// WithoutDrift returns the step with the job's milestone left as it is stored, and reports whether
+// it had moved only since the interval had passed.
+func WithoutDrift(s Situation, step Step) (_ Step, drifted bool) {
+	stored, next := s.Record.State.Checkpoint, step.Record.State.Checkpoint
+	step.Record.State.Checkpoint = stored
+	return step, stored.ID > 0 && next.ID > stored.ID && next.JobStart == stored.JobStart
+}
+
 // noteCheckpoint records the job's latest checkpoint as one that it must never go back past.
 func (p *pass) noteCheckpoint() {
 	known, c := &p.rec.State.Checkpoint, p.checkpoints()

@@ -41,7 +41,9 @@ func (o *Observer) ask(ctx context.Context, s Subject, cluster Cluster, checkpoi
 }
 
 func (o *Observer) report(ctx context.Context, s Subject, checkpoints bool) *Report {
-	report, err := question(ctx, s.JobManager(o.HTTP), s, checkpoints)
+	var report Report
+	var err error
+	o.Workers.Aside(func() { report, err = question(ctx, s.JobManager(o.HTTP), s, checkpoints) })
 	if err != nil {
 		return &Report{Err: err}
 	}

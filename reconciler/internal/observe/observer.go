@@ -5,6 +5,8 @@ import (
 	"errors"
 	"net/http"
 
+	"github.com/holdfast-operator/holdfast/reconciler/internal/workers"
+
 	"github.com/holdfast-operator/holdfast/reconciler/internal/submit"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/zookeeper"
 
@@ -23,6 +25,8 @@ type Observer struct {
 	LastLog   LastLog
 	ZooKeeper zookeeper.Store
 	Submitter *submit.Runner
+	// Workers may be nil.
+	Workers *workers.Pool
 }
 
 // Glance looks without a call to the API server. That is enough to see that all is well,

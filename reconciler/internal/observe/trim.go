@@ -1,6 +1,9 @@
 package observe
 
 import (
+	"maps"
+	"slices"
+
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -18,7 +21,7 @@ func Trim(obj metav1.Object) {
 	case *appsv1.Deployment:
 		trimMetadata(&obj.ObjectMeta)
 		obj.Spec = appsv1.DeploymentSpec{Replicas: obj.Spec.Replicas}
-		obj.Status.Conditions = keep(obj.Status.Conditions, func(c appsv1.DeploymentCondition) bool { return c.Type == appsv1.DeploymentReplicaFailure })
+		obj.Status.Conditions = slices.DeleteFunc(obj.Status.Conditions, func(c appsv1.DeploymentCondition) bool { return c.Type != appsv1.DeploymentReplicaFailure })
 	case *metav1.PartialObjectMetadata:
 		trimMetadata(&obj.ObjectMeta)
 	}
@@ -38,8 +41,8 @@ func trimMetadata(m *metav1.ObjectMeta) {
 func trimPodStatus(s *corev1.PodStatus) {
 	*s = corev1.PodStatus{
 		Phase: s.Phase, Reason: s.Reason, Message: s.Message,
-		Conditions: keep(s.Conditions, func(c corev1.PodCondition) bool {
-			return c.Type == corev1.PodReady || c.Type == corev1.PodScheduled && c.Status == corev1.ConditionFalse
+		Conditions: slices.DeleteFunc(s.Conditions, func(c corev1.PodCondition) bool {
+			return c.Type != corev1.PodReady && (c.Type != corev1.PodScheduled || c.Status != corev1.ConditionFalse)
 		}),
 		InitContainerStatuses: trimContainers(s.InitContainerStatuses),
 		ContainerStatuses:     trimContainers(s.ContainerStatuses),
@@ -48,35 +51,16 @@ func trimPodStatus(s *corev1.PodStatus) {
 
 func trimContainers(all []corev1.ContainerStatus) []corev1.ContainerStatus {
 	for i, c := range all {
+		// All that is asked of an image's id is whether there is one.
 		all[i] = corev1.ContainerStatus{
-			Name: c.Name, ImageID: c.ImageID, Started: c.Started, RestartCount: c.RestartCount,
+			Name: c.Name, ImageID: c.ImageID[:min(1, len(c.ImageID))], Started: c.Started, RestartCount: c.RestartCount,
 			State: c.State, LastTerminationState: c.LastTerminationState,
 		}
 	}
 	return all
 }
 
-// only returns a new map, whose keys are constants and so take no memory of their own.
 func only(all map[string]string, keys ...string) map[string]string {
-	var kept map[string]string
-	for _, key := range keys {
-		if value, ok := all[key]; ok {
-			if kept == nil {
-				kept = map[string]string{}
-			}
-			kept[key] = value
-		}
-	}
-	return kept
-}
-
-// keep returns a new slice, where deleting in place would hold on to the old one's memory.
-func keep[T any](all []T, wanted func(T) bool) []T {
-	var kept []T
-	for _, item := range all {
-		if wanted(item) {
-			kept = append(kept, item)
-		}
-	}
-	return kept
+	maps.DeleteFunc(all, func(key, _ string) bool { return !slices.Contains(keys, key) })
+	return all
 }

@@ -1,0 +1,11 @@
+package controller
+
+import (
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+
+	"github.com/holdfast-operator/holdfast/shared/settings"
+)
+
+var NewWorkers = newWorkers
+
+func NewFirstLooks(s settings.Source) handler.EventHandler { return &firstLooks{settings: s} }

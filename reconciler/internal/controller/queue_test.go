@@ -1,0 +1,117 @@
+package controller_test
+
+import (
+	"context"
+	"strconv"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/go-logr/logr"
+	. "github.com/onsi/gomega"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/util/workqueue"
+	runner "sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	"sigs.k8s.io/controller-runtime/pkg/source"
+
+	"github.com/holdfast-operator/holdfast/reconciler/internal/controller"
+	api "github.com/holdfast-operator/holdfast/shared/api/v1beta1"
+	"github.com/holdfast-operator/holdfast/shared/settings"
+)
+
+const fleetSize = 10_000
+
+// leader is the real queue and workers in a bubble of simulated time, with passes that only take time.
+type leader struct {
+	*WithT
+	events handler.EventHandler
+	queue  workqueue.TypedRateLimitingInterface[reconcile.Request]
+
+	mutex sync.Mutex
+	looks map[string]int
+}
+
+// lead elects a leader that finds a fleet at rest, and then the others.
+func lead(t *testing.T, pass time.Duration, others []*api.FlinkDeployment, test func(context.Context, *leader)) {
+	synctest.Test(t, func(t *testing.T) {
+		l := &leader{WithT: NewWithT(t), events: controller.NewFirstLooks(settings.Default()), looks: map[string]int{}}
+		_, options := controller.NewWorkers(settings.Default())
+		options.SkipNameValidation, options.Logger = new(true), logr.Discard()
+		options.Reconciler = reconcile.Func(func(_ context.Context, job reconcile.Request) (reconcile.Result, error) {
+			l.mutex.Lock()
+			l.looks[job.Name]++
+			l.mutex.Unlock()
+			<-time.After(pass)
+			return reconcile.Result{RequeueAfter: time.Minute}, nil
+		})
+		c, err := runner.NewUnmanaged("leader", options)
+		l.Expect(err).NotTo(HaveOccurred())
+		l.Expect(c.Watch(source.Func(func(ctx context.Context, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
+			l.queue = queue
+			for i := range fleetSize {
+				l.events.Create(ctx, event.CreateEvent{Object: resting(strconv.Itoa(i)), IsInInitialList: true}, queue)
+			}
+			for _, job := range others {
+				l.events.Create(ctx, event.CreateEvent{Object: job, IsInInitialList: true}, queue)
+			}
+			return nil
+		}))).To(Succeed())
+
+		ctx, stop := context.WithCancel(t.Context())
+		ended := make(chan error)
+		go func() { ended <- c.Start(ctx) }()
+		defer func() { stop(); l.Expect(<-ended).To(Succeed()) }()
+		test(ctx, l)
+	})
+}
+
+func resting(name string) *api.FlinkDeployment {
+	fd := &api.FlinkDeployment{ObjectMeta: metav1.ObjectMeta{Name: name, ResourceVersion: "1"}}
+	fd.Status.Conditions = []metav1.Condition{{Type: api.ConditionReady, Status: metav1.ConditionTrue}}
+	return fd
+}
+
+// looksIn returns how often each job is looked at in the time from now on.
+func (l *leader) looksIn(d time.Duration) map[string]int {
+	<-time.After(d)
+	synctest.Wait()
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	looks := l.looks
+	l.looks = map[string]int{}
+	return looks
+}
+
+func TestChangesGoAheadOfRoutineLooksThatFillEveryWorker(t *testing.T) {
+	const pass = time.Second // 50 workers then need 200 s for a round.
+	lead(t, pass, nil, func(ctx context.Context, l *leader) {
+		l.Expect(l.looksIn(time.Minute)).NotTo(Or(HaveKey("9000"), HaveKey("9001")))
+		l.Expect(l.queue.Len()).To(BeNumerically(">", fleetSize/2))
+
+		edited := resting("9000")
+		edited.ResourceVersion = "2"
+		l.events.Update(ctx, event.UpdateEvent{ObjectOld: resting("9000"), ObjectNew: edited}, l.queue)
+		l.events.Delete(ctx, event.DeleteEvent{Object: resting("9001")}, l.queue)
+		l.events.Create(ctx, event.CreateEvent{Object: resting("new")}, l.queue)
+		l.Expect(l.looksIn(pass)).To(And(HaveKey("9000"), HaveKey("9001"), HaveKey("new")))
+
+		l.Expect(l.looksIn(210 * time.Second)).To(HaveLen(fleetSize + 1))
+	})
+}
+
+func TestANewLeaderSeesFirstToJobsThatNeedItAndPacesTheRest(t *testing.T) {
+	edited, upgrading, stalled := resting("edited"), resting("upgrading"), resting("stalled")
+	edited.Generation++
+	upgrading.Status.Conditions, upgrading.Status.Operation = nil, &api.Operation{Phase: api.PhaseStarting}
+	stalled.Status.Conditions = nil
+	lead(t, time.Millisecond, []*api.FlinkDeployment{edited, upgrading, stalled}, func(_ context.Context, l *leader) {
+		first := l.looksIn(time.Second)
+		l.Expect(first).To(And(HaveKey("edited"), HaveKey("upgrading"), HaveKey("stalled")))
+		l.Expect(len(first)).To(BeNumerically("~", 200, 5))
+		l.Expect(l.looksIn(58 * time.Second)).To(HaveLen(fleetSize + 3 - len(first)))
+	})
+}
