@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -90,7 +91,9 @@ func (f *fleet) prepareNamespace(ctx context.Context, j job) error {
 }
 
 func (f *fleet) add(ctx context.Context, j job) error {
-	renames := j.renames()
+	// The writes that come due every ten minutes are spread evenly, as in a fleet that has run for long.
+	written := time.Now().UTC().Add(-rand.N(10 * time.Minute))
+	renames := append(j.renames(), milestoneMark.Format(time.RFC3339), written.Format(time.RFC3339))
 	for _, uid := range f.original.uids {
 		renames = append(renames, string(uid), fmt.Sprintf("%05d%s", j, uid[5:]))
 	}

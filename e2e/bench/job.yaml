@@ -19,7 +19,7 @@ spec:
     execution.checkpointing.dir: s3://state/team-000/job-00000/checkpoints
     execution.checkpointing.savepoint-dir: s3://state/team-000/job-00000/savepoints
     high-availability.type: kubernetes
-    high-availability.storageDir: s3://state/team-000/job-00000/ha
+    high-availability.storageDir: s3://state/ha
     kubernetes.rest-service.exposed.type: Headless_ClusterIP # Copies could not share an address.
     state.backend.type: rocksdb
     restart-strategy.type: exponential-delay

@@ -86,7 +86,7 @@ func (o *options) setSizes(list string) error {
 }
 
 func stageNames() []string {
-	names := []string{"baseline", "takeover", "other"}
+	names := []string{"baseline", "takeover", "other", "check"}
 	for _, s := range stages {
 		names = append(names, s.name)
 	}

@@ -37,6 +37,7 @@ type stage struct {
 // stages end with the one that leaves the fleet unfit for more.
 var stages = []stage{
 	{"rest", (*bench).restWithCalls},
+	{"webhook", func(b *bench, ctx context.Context, _ *embedded.Process) error { return b.webhook(ctx) }},
 	{"edits", func(b *bench, ctx context.Context, _ *embedded.Process) error { return b.edits(ctx) }},
 	{"hanging", (*bench).hanging},
 	{"churn", (*bench).churn},
@@ -50,6 +51,13 @@ func (b *bench) measure(ctx context.Context) (err error) {
 	go b.fleet.renewLeases(ctx, b.renewalRate())
 
 	b.table.addColumn(fmt.Sprintf("%d jobs", b.fleet.size))
+	if b.wants("check") && b.fleet.size == b.sizes[0] {
+		r, err := b.check(ctx)
+		if err != nil {
+			return err
+		}
+		b.table.set("holdfast check: one manifest, 1,000", milliseconds(r.one)+", "+seconds(r.many))
+	}
 	if b.wants("baseline") {
 		synced, used, err := runBaseline(ctx, b.cluster.Kubeconfig())
 		if err != nil {

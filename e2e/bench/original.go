@@ -31,6 +31,9 @@ type original struct {
 	uids    []types.UID
 }
 
+// milestoneMark stands for when a job's checkpoint was last written to its status.
+var milestoneMark = time.Date(2001, 2, 3, 4, 5, 6, 0, time.UTC)
+
 func (f *fleet) startOriginal(ctx context.Context) error {
 	var fd api.FlinkDeployment
 	if err := yaml.UnmarshalStrict(manifest, &fd); err != nil {
@@ -81,6 +84,9 @@ func (f *fleet) complete(ctx context.Context, obj client.Object) error {
 	switch obj := obj.(type) {
 	case *corev1.Pod:
 		fillStatus(obj)
+		return f.client.Status().Update(ctx, obj)
+	case *api.FlinkDeployment:
+		obj.Status.State.Checkpoint.Time = metav1.NewTime(milestoneMark)
 		return f.client.Status().Update(ctx, obj)
 	case *corev1.ConfigMap:
 		if advanceHAData(obj) {

@@ -83,7 +83,11 @@ func (b *bench) churn(ctx context.Context, leader *embedded.Process) error {
 		return nil
 	}
 	var most [6]mebibytes
-	began, over := time.Now(), after(b.churnFor)
+	held := func() string {
+		m, _ := leader.Metrics(ctx) // A failure shows as zero.
+		return fmt.Sprintf("%.0f and %.0f", m.Sum("go_goroutines"), m.Sum("process_open_fds"))
+	}
+	before, began, over := held(), time.Now(), after(b.churnFor)
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error {
 		took, err := b.fleet.editUntil(ctx, over)
@@ -100,5 +104,12 @@ func (b *bench) churn(ctx context.Context, leader *embedded.Process) error {
 	})
 	err := group.Wait()
 	b.table.set("The most memory in each sixth of "+b.churnFor.String()+" of churn", strings.Trim(fmt.Sprint(most), "[]"))
+	b.table.set("Goroutines and open files: before, after", before+", "+held())
+	return err
+}
+
+func (b *bench) webhook(ctx context.Context) error {
+	r, err := b.admission(ctx)
+	b.table.set("Webhook at 200 requests a second: p50, p99, peak memory", fmt.Sprintf("%s, %s, %s", milliseconds(r.p50), milliseconds(r.p99), r.peak))
 	return err
 }

@@ -11,6 +11,8 @@ import (
 
 func seconds(d time.Duration) string { return fmt.Sprintf("%.1f s", d.Seconds()) }
 
+func milliseconds(d time.Duration) string { return fmt.Sprintf("%.1f ms", 1000*d.Seconds()) }
+
 // table has a column for each operator and size, and its rows in the order of their first cells.
 type table struct {
 	rows    []string
