@@ -10,20 +10,33 @@ FLINK_RELEASE_v1_20 := 1.20.0
 FLINK_RELEASE_v2_1 := 2.1.0
 flink_release = $(or $(FLINK_RELEASE_$1),$(error E2E_FLINK has $1; it takes v1_20 and v2_1))
 
-.PHONY: e2e e2e-images
+# From here on the lab is one more existing cluster, with its own ways to build, load and connect.
+LAB := $(CURDIR)/e2e/lab/lab
+define again_in_lab
+FLINK_VERSIONS='$(foreach flink,$(E2E_FLINK),$(call flink_release,$(flink)))' $(LAB) install
++$(LAB) $(if $(filter-out 0,$(KEEP)),keep,with) $(MAKE) $@ E2E_FLINK='$(E2E_FLINK)' E2E_KUBECONFIG="$$($(LAB) kubeconfig)" \
+	IMAGE_BUILD='$(LAB) build' E2E_LOAD='$(LAB) load' E2E_EXEC='$(LAB) run' E2E_LAB='$(LAB)'
+endef
+
+.PHONY: e2e e2e-images bench-gap
 
 e2e: ## Run the scenarios on real Flink: in the lab (as root), or in the cluster of E2E_KUBECONFIG
 ifeq ($(E2E_KUBECONFIG),)
-# From here on the lab is one more existing cluster, with its own ways to build, load and connect.
-LAB := $(CURDIR)/e2e/lab/lab
 e2e:
-	FLINK_VERSIONS='$(foreach flink,$(E2E_FLINK),$(call flink_release,$(flink)))' $(LAB) install
-	$(LAB) $(if $(filter-out 0,$(KEEP)),keep,with) $(MAKE) e2e E2E_KUBECONFIG="$$($(LAB) kubeconfig)" \
-		IMAGE_BUILD='$(LAB) build' E2E_LOAD='$(LAB) load' E2E_EXEC='$(LAB) run' E2E_LAB='$(LAB)'
+	$(again_in_lab)
 else
 e2e: control-plane e2e-images
 	E2E_KUBECONFIG='$(abspath $(E2E_KUBECONFIG))' go test -exec '$(E2E_EXEC)' -v -vet=off -count=1 -timeout 2h ./e2e/scenario -args \
 		-rig=cluster -flink="$$(echo $(E2E_FLINK) | tr ' ' ,)" -ginkgo.label-filter='$(E2E_LABELS)' -ginkgo.v -ginkgo.timeout=110m $(E2E_ARGS)
+endif
+
+bench-gap: override E2E_FLINK := v2_1
+bench-gap: ## Measure the gap in output during an upgrade on real Flink, in the lab (as root); GAP_FLAGS=-help lists the choices
+ifeq ($(E2E_LAB),)
+	$(again_in_lab)
+else
+	$(MAKE) control-plane e2e-images E2E_FLINK=$(E2E_FLINK)
+	go run -exec '$(E2E_EXEC)' ./e2e/gap $(GAP_FLAGS)
 endif
 
 e2e-images: $(E2E_FLINK:%=e2e-job-%)

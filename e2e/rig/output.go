@@ -1,6 +1,9 @@
 package rig
 
-import "fmt"
+import (
+	"fmt"
+	"time"
+)
 
 // Output is what the counter job has done, oldest attempt first. The job numbers its records from 1
 // and counts them in keyed state.
@@ -17,6 +20,8 @@ type Attempt struct {
 	Miscounted int
 	// Parallelism is the one that the job really ran with.
 	Parallelism int
+	// FirstAt and LastAt are when the first and the latest record were counted. Only real Flink has them.
+	FirstAt, LastAt time.Time
 }
 
 // Latest returns the newest attempt, or the zero value if there is none.

@@ -61,7 +61,7 @@ var _ = Describe("A release", Label("faults"), unsimulated, func() {
 
 			// Preflight would keep the job from being stopped at all.
 			registry.SetDown(true)
-			j.apply(ctx, image(registry.Image()), set(string(corev1.PullIfNotPresent), "spec.imagePullPolicy"), withoutPreflight)
+			j.apply(ctx, image(registry.Image("v1")), set(string(corev1.PullIfNotPresent), "spec.imagePullPolicy"), withoutPreflight)
 			Eventually(ctx, registry.MidPull).Should(BeTrue())
 			Consistently(ctx, quiet).Within(10 * time.Second).Should(Succeed())
 			Eventually(ctx, j.status).Should(HaveField("Conditions", ContainElement(HaveField("Message", ContainSubstring("Pull")))))

@@ -29,7 +29,7 @@ const patience = 5 * time.Minute
 
 // Rig is a real cluster with Holdfast installed from its chart.
 type Rig struct {
-	client     client.Client
+	client     client.WithWatch
 	kubeconfig string
 	progress   io.Writer
 	chart      string
@@ -54,7 +54,7 @@ func Start(ctx context.Context, progress io.Writer) (*Rig, error) {
 	}
 	config.QPS = -1
 	r := &Rig{kubeconfig: kubeconfig, progress: progress, run: time.Now().Format(time.RFC3339)}
-	if r.client, err = client.New(config, client.Options{}); err != nil {
+	if r.client, err = client.NewWithWatch(config, client.Options{}); err != nil {
 		return nil, fmt.Errorf("connecting to the cluster: %w", err)
 	}
 	if r.chart, err = findChart(ctx); err != nil {
@@ -75,6 +75,9 @@ func Start(ctx context.Context, progress io.Writer) (*Rig, error) {
 
 // Client implements [rig.Rig].
 func (r *Rig) Client() client.Client { return r.client }
+
+// Watcher is [Rig.Client], with watches.
+func (r *Rig) Watcher() client.WithWatch { return r.client }
 
 // Kubectl implements [rig.Rig].
 func (r *Rig) Kubectl() rig.Kubectl { return rig.Kubectl{"kubectl", "--kubeconfig", r.kubeconfig} }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/holdfast-operator/holdfast/e2e/rig"
 )
@@ -14,6 +15,7 @@ type entry struct {
 	Event       string `json:"event"`
 	Attempt     string `json:"attempt"`
 	Record      int64  `json:"record"`
+	Millis      int64  `json:"millis"`
 	Count       int64  `json:"count"`
 	Expected    int64  `json:"expected"`
 	Parallelism int    `json:"parallelism"`
@@ -40,6 +42,10 @@ func parseJournal(journal string) (rig.Output, error) {
 			output = append(output, rig.Attempt{First: e.Record})
 		case e.Event == "counted" && known:
 			output[i].Last = max(output[i].Last, e.Record)
+			output[i].LastAt = time.UnixMilli(e.Millis)
+			if output[i].FirstAt.IsZero() {
+				output[i].FirstAt = output[i].LastAt
+			}
 			output[i].Parallelism = e.Parallelism
 			if e.Count != e.Expected {
 				output[i].Miscounted++

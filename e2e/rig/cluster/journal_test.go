@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"testing"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -15,13 +16,13 @@ func TestCluster(t *testing.T) {
 }
 
 const firstAttempt = `{"event":"started","attempt":"a","record":1}
-{"event":"counted","attempt":"a","record":2,"count":1,"expected":1,"parallelism":2}
-{"event":"counted","attempt":"a","record":1,"count":1,"expected":1,"parallelism":2}
-{"event":"durable","attempt":"a","record":2}
+{"event":"counted","attempt":"a","record":2,"millis":1000,"count":1,"expected":1,"parallelism":2}
+{"event":"counted","attempt":"a","record":1,"millis":1200,"count":1,"expected":1,"parallelism":2}
+{"event":"durable","attempt":"a","record":2,"millis":1900}
 `
 
 var _ = Describe("The journal", func() {
-	first := rig.Attempt{First: 1, Last: 2, Durable: 2, Parallelism: 2}
+	first := rig.Attempt{First: 1, Last: 2, Durable: 2, Parallelism: 2, FirstAt: time.UnixMilli(1000), LastAt: time.UnixMilli(1200)}
 
 	DescribeTable("is summed up by attempt",
 		func(more string, want ...rig.Attempt) {
@@ -31,8 +32,8 @@ var _ = Describe("The journal", func() {
 		Entry("without a line that is half written", `{"event":"coun`, first),
 		Entry("without an attempt that counted nothing", `{"event":"started","attempt":"b","record":3}`+"\n", first),
 		Entry("with the counts that were wrong", `{"event":"started","attempt":"b","record":9}
-{"event":"counted","attempt":"b","record":9,"count":1,"expected":2,"parallelism":1}
-`, first, rig.Attempt{First: 9, Last: 9, Miscounted: 1, Parallelism: 1}),
+{"event":"counted","attempt":"b","record":9,"millis":9000,"count":1,"expected":2,"parallelism":1}
+`, first, rig.Attempt{First: 9, Last: 9, Miscounted: 1, Parallelism: 1, FirstAt: time.UnixMilli(9000), LastAt: time.UnixMilli(9000)}),
 	)
 
 	It("shows a silent start from zero, in which every count fits its record", func() {

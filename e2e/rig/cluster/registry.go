@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"strconv"
+	"strings"
 	"sync/atomic"
 	"time"
 )
@@ -30,6 +31,7 @@ type Registry struct {
 	manifest  []byte
 	mediaType string
 	down      atomic.Bool
+	delay     atomic.Int64
 	waiting   atomic.Int32
 }
 
@@ -60,12 +62,12 @@ func (r *Registry) serveManifest(w http.ResponseWriter, request *http.Request) {
 	if r.down.Load() {
 		r.waiting.Add(1)
 		defer r.waiting.Add(-1)
-		select {
-		case <-time.After(gatewayDelay):
-		case <-request.Context().Done():
-		}
+		pause(request.Context(), gatewayDelay)
 		w.WriteHeader(http.StatusBadGateway)
 		return
+	}
+	if byTag := !strings.Contains(request.PathValue("reference"), ":"); byTag { // A pull asks so only once.
+		pause(request.Context(), time.Duration(r.delay.Load()))
 	}
 	w.Header().Set("Content-Type", r.mediaType)
 	w.Header().Set("Content-Length", strconv.Itoa(len(r.manifest)))
@@ -73,8 +75,20 @@ func (r *Registry) serveManifest(w http.ResponseWriter, request *http.Request) {
 	_, _ = w.Write(r.manifest) // fails only if the node has hung up
 }
 
-// Image is the name to pull.
-func (r *Registry) Image() string { return r.server.Listener.Addr().String() + "/counter:v1" }
+func pause(ctx context.Context, d time.Duration) {
+	select {
+	case <-time.After(d):
+	case <-ctx.Done():
+	}
+}
+
+// Image is a name to pull. Every tag is served.
+func (r *Registry) Image(tag string) string {
+	return r.server.Listener.Addr().String() + "/counter:" + tag
+}
+
+// SetDelay has each pull take that long.
+func (r *Registry) SetDelay(d time.Duration) { r.delay.Store(int64(d)) }
 
 // SetDown has pulls fail with 502 after a wait, or work again.
 func (r *Registry) SetDown(down bool) { r.down.Store(down) }

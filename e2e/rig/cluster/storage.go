@@ -76,6 +76,24 @@ func (r *Rig) Output(ctx context.Context, job client.ObjectKey) (rig.Output, err
 	return parseJournal(journal)
 }
 
+// AwaitAttempt returns the output once there have been more attempts than earlier. It waits on the
+// node, where polling Output would take processor time from the Flink that is starting.
+func (r *Rig) AwaitAttempt(ctx context.Context, job client.ObjectKey, earlier int) (rig.Output, error) {
+	script := fmt.Sprintf(`for i in $(seq %.0f); do [ -e "$1" ] && [ "$(grep -c started "$1")" -gt %d ] && exit; sleep 1; done; exit 1`,
+		patience.Seconds(), earlier)
+	if _, err := r.inStorage(ctx, script, path.Join(job.Namespace, journalFile(job.Name))); err != nil {
+		return nil, fmt.Errorf("waiting for attempt %d of %s: %w", earlier+1, job, err)
+	}
+	var output rig.Output
+	err := eventually(ctx, func(ctx context.Context) (err error) {
+		if output, err = r.Output(ctx, job); err == nil && len(output) <= earlier {
+			return fmt.Errorf("attempt %d of %s has counted nothing", earlier+1, job)
+		}
+		return err
+	})
+	return output, err
+}
+
 // Savepoints returns the names of what is in the job's savepoint folder.
 func (r *Rig) Savepoints(ctx context.Context, job client.ObjectKey) ([]string, error) {
 	names, err := r.inStorage(ctx, `[ ! -e "$1" ] || ls "$1"`, path.Join(job.Namespace, job.Name, "savepoints"))

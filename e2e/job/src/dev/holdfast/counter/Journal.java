@@ -37,7 +37,8 @@ record Journal(String file) implements Serializable {
     }
 
     private void append(String event, String attempt, long record, String more) throws IOException {
-        String line = "{\"event\":\"" + event + "\",\"attempt\":\"" + attempt + "\",\"record\":" + record + more + "}\n";
+        String line = "{\"event\":\"" + event + "\",\"attempt\":\"" + attempt + "\",\"record\":" + record
+                + ",\"millis\":" + System.currentTimeMillis() + more + "}\n";
         Files.writeString(Path.of(file), line, CREATE, APPEND);
     }
 }
