@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/holdfast-operator/holdfast/shared/record"
@@ -14,8 +15,17 @@ import (
 	"github.com/holdfast-operator/holdfast/shared/settings"
 )
 
-// promptly is the delay before looking at the effect of an action.
-const promptly = 200 * time.Millisecond
+const (
+	// promptly is the delay before looking at the effect of an action.
+	promptly = 200 * time.Millisecond
+	// atOnce is no delay to speak of. Zero would mean no further look.
+	atOnce = time.Millisecond
+
+	// A job that is stopping gives no output, and no event tells when it has stopped. So it is looked
+	// at each stopPoll, or after one part in stopPollShare of the time that it has taken so far.
+	stopPoll      = 50 * time.Millisecond
+	stopPollShare = 20
+)
 
 // requeue puts the routine look at a job behind everything that a person waits for.
 func requeue(s decide.Situation, step decide.Step, spec *settings.Resolved) reconcile.Result {
@@ -41,8 +51,12 @@ func delay(s decide.Situation, step decide.Step, spec *settings.Resolved) time.D
 
 	var d time.Duration
 	switch {
+	case clearsHAData(step):
+		return atOnce // The start waits for this alone, and no event tells of it.
 	case step.Action != nil, step.Errand != nil:
 		return promptly
+	case stopping(step):
+		d = min(often, max(stopPoll, s.Now.Sub(stoppingSince(rec.Operation))/stopPollShare))
 	case unguarded: // The guard follows the first checkpoint, and until then state is at risk.
 		d = often
 	case rec.Operation.Type == v1beta1.OperationDelete, rec.Lookup.Subject != "" && !rec.Lookup.Done && step.Outcome.Health != decide.Stalled,
@@ -59,6 +73,26 @@ func delay(s decide.Situation, step decide.Step, spec *settings.Resolved) time.D
 		d = max(often, notReadyFor(s)/10)
 	}
 	return wait.Jitter(min(d, seldom), 0.1)
+}
+
+// clearsHAData reports whether the step removes HA data, which is all that is removed once the job is stopped.
+func clearsHAData(step decide.Step) bool {
+	switch step.Action.(type) {
+	case decide.Delete, decide.ClearZooKeeper:
+		return step.Record.Operation.Phase == v1beta1.PhaseStopped
+	default:
+		return false
+	}
+}
+
+// stopping reports whether Flink is at work on a stop or a cancel.
+func stopping(step decide.Step) bool {
+	return step.Outcome.Health == decide.Reconciling &&
+		(step.Outcome.Reason == v1beta1.ReasonSavepointing && step.Record.Operation.TriggerID != "" || step.Outcome.Reason == v1beta1.ReasonCancelling)
+}
+
+func stoppingSince(op v1beta1.Operation) time.Time {
+	return cmp.Or(op.TriggeredAt, op.StartedAt).Time
 }
 
 // exposed reports whether a stateful job has yet to be seen with state of its own.

@@ -8,18 +8,21 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/holdfast-operator/holdfast/e2e/sim"
+	"github.com/holdfast-operator/holdfast/e2e/sim/model"
 	api "github.com/holdfast-operator/holdfast/shared/api/v1beta1"
 )
 
 // editPriority is what the queue gives to an event of a watch.
 const editPriority = 0
 
-func (w *world) nextPriority() int {
+func (w *world) nextLook() reconcile.Result {
 	GinkgoHelper()
 	result, err := w.reconciler.Reconcile(w.ctx, reconcile.Request{NamespacedName: key})
 	Expect(result.RequeueAfter, err).To(BeNumerically(">", 0))
-	return *result.Priority
+	return result
 }
+
+func (w *world) nextPriority() int { return *w.nextLook().Priority }
 
 var _ = Describe("The next look at a job", func() {
 	It("gives way to an edit if the job is at rest, or waits for its turn", func(ctx SpecContext) {
@@ -43,5 +46,36 @@ var _ = Describe("The next look at a job", func() {
 
 	It("does not give way during an upgrade", func(ctx SpecContext) {
 		Expect(running(ctx).apply(restart).untilPhase(api.PhaseSavepointing).nextPriority()).To(Equal(editPriority))
+	})
+
+	It("comes sooner the younger a savepoint is, up to the usual interval", func(ctx SpecContext) {
+		w := running(ctx)
+		w.job.SetFaults(sim.Faults{Flink: model.Faults{SavepointsHang: true}})
+		w.apply(restart).untilPhase(api.PhaseSavepointing)
+		Expect(w.nextLook().RequeueAfter).To(BeNumerically("~", 75*time.Millisecond, 25*time.Millisecond))
+		Expect(w.run(19).nextLook().RequeueAfter).To(BeNumerically("~", time.Second, 200*time.Millisecond))
+		Expect(w.run(40).nextLook().RequeueAfter).To(BeNumerically("~", 2*time.Second, 200*time.Millisecond))
+	})
+
+	It("is in no hurry while a savepoint that failed waits to be tried again", func(ctx SpecContext) {
+		w := running(ctx)
+		w.job.SetFaults(sim.Faults{Flink: model.Faults{SavepointsFail: true}})
+		w.apply(restart).untilPhase(api.PhaseSavepointing).untilPhase(api.PhasePending)
+		Expect(w.nextLook().RequeueAfter).To(BeNumerically(">=", 2*time.Second))
+	})
+
+	It("follows the removal of HA data at once, and starts the job", func(ctx SpecContext) {
+		w := running(ctx).apply(restart).untilPhase(api.PhaseTearingDown)
+		var look reconcile.Result
+		for range patience {
+			if look = w.nextLook(); w.get().Status.Operation.Phase != api.PhaseTearingDown {
+				break
+			}
+			Expect(w.Tick(ctx)).To(Succeed())
+		}
+		Expect(w.get().Status.Operation.Phase).To(Equal(api.PhaseStopped))
+		Expect(look.RequeueAfter).To(BeNumerically("<=", time.Millisecond))
+		w.nextLook()
+		Expect(w.get().Status.Operation.Phase).To(Equal(api.PhaseStarting))
 	})
 })
