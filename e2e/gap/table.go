@@ -11,7 +11,7 @@ import (
 // table is Markdown, with a row for each arm. A ratio is to the first arm, in the same round.
 func table(arms []*arm) string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "Means of %d rounds ± their standard error, and ranges.\n\n", len(arms[0].samples))
+	fmt.Fprintf(&text, "Means of %d rounds ± their standard error (least, median, most).\n\n", len(arms[0].samples))
 	text.WriteString("| Upgrade | Edit to last record, s | Gap, s | Of that, before the new Deployment, s | Gap against the script's |\n|---|---|---|---|---|\n")
 	for i, a := range arms {
 		gaps, ratio := a.seconds(sample.gap), ""
@@ -47,5 +47,7 @@ func summary(values []float64) string {
 	for _, v := range values {
 		squares += (v - mean) * (v - mean)
 	}
-	return fmt.Sprintf("%.2f ± %.2f (%.2f to %.2f)", mean, math.Sqrt(squares/(n-1)/n), slices.Min(values), slices.Max(values))
+	sorted, last := slices.Sorted(slices.Values(values)), len(values)-1
+	median := (sorted[last/2] + sorted[(last+1)/2]) / 2
+	return fmt.Sprintf("%.2f ± %.2f (%.2f, %.2f, %.2f)", mean, math.Sqrt(squares/(n-1)/n), sorted[0], median, sorted[last])
 }
