@@ -68,7 +68,7 @@ func postSteadily(ctx context.Context, webhook *embedded.Admission, reviews []re
 	began := time.Now()
 	for i := 0; i < len(took) && posting.Err() == nil; i++ {
 		due, r := began.Add(time.Duration(i)*interval), reviews[i%len(reviews)]
-		time.Sleep(time.Until(due))
+		<-time.After(time.Until(due))
 		group.Go(func() error {
 			answer, err := post(posting, webhook, r)
 			took[i] = time.Since(due)
