@@ -60,6 +60,18 @@ func decodeLegacy(text string) Config {
 	return flat
 }
 
+// SkippedLines returns the numbers of the lines of a [Legacy] file that hold neither an option nor a comment.
+func SkippedLines(text []byte) (numbers []int) {
+	number := 0
+	for line := range strings.Lines(strings.TrimPrefix(string(text), "\ufeff")) {
+		number++
+		if content, _, _ := strings.Cut(line, "#"); trim(content) != "" && len(decodeLegacy(line)) == 0 {
+			numbers = append(numbers, number)
+		}
+	}
+	return numbers
+}
+
 // Encode writes one line for each option, sorted, with the keys as they are. Known lists and maps are put
 // into the dialect's own syntax, and JVM flags onto one line. It fails for an option that [Dialect.Check] refuses.
 //

@@ -82,6 +82,8 @@ var _ = Describe("The standard dialect", func() {
 				HavePrefix("config.yaml "), ContainSubstring(reason), Not(ContainSubstring("hunter")))))
 		},
 		Entry("broken YAML, by line", "a: 1\nb: c: hunter\n", "line 2"),
+		Entry("a code fence", "```yaml\na: b\n```\n", "line 1: the line is Markdown's code fence"),
+		Entry("a no-break space", "a: b\nc:\u00a0d\ne: f\n", "line 2: the line has a no-break space"),
 		Entry("an unknown alias, which may be a password", "a: *hunter2", "not valid YAML"),
 		Entry("a second document, which would be lost", "a: 1\n---\nb: hunter", "more than one"),
 		Entry("a list", "- hunter", "must be a map"),

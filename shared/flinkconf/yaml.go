@@ -12,6 +12,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/holdfast-operator/holdfast/shared/slip"
 )
 
 // maxYAMLSize bounds what aliases can expand to, in bytes of text plus one for each value.
@@ -27,12 +29,12 @@ func parseYAML(text []byte) (*yaml.Node, error) {
 	if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 		return nil, nil
 	} else if err != nil {
-		return nil, invalidYAML(err)
+		return nil, invalidYAML(text, err)
 	}
 	if err := decoder.Decode(&next); err == nil {
 		return nil, errors.New("has more than one YAML document")
 	} else if !errors.Is(err, io.EOF) {
-		return nil, invalidYAML(err)
+		return nil, invalidYAML(text, err)
 	}
 	budget := maxYAMLSize
 	if err := resolveAliases(&document, 0, &budget); err != nil {
@@ -41,12 +43,19 @@ func parseYAML(text []byte) (*yaml.Node, error) {
 	return document.Content[0], nil
 }
 
-var yamlErrorLine = regexp.MustCompile(`line \d+`)
+var yamlErrorLine = regexp.MustCompile(`line (\d+)`)
 
 // invalidYAML keeps only the place of an error, since the library's messages can quote the input.
-func invalidYAML(err error) error {
-	if line := yamlErrorLine.FindString(err.Error()); line != "" {
-		return fmt.Errorf("is not valid YAML near %s", line)
+func invalidYAML(text []byte, err error) error {
+	near := 0
+	if match := yamlErrorLine.FindStringSubmatch(err.Error()); match != nil {
+		near, _ = strconv.Atoi(match[1])
+	}
+	if line, hint := slip.Find(text, near); hint != "" {
+		return fmt.Errorf("is not valid YAML at line %d: %s", line, hint)
+	}
+	if near > 0 {
+		return fmt.Errorf("is not valid YAML near line %d", near)
 	}
 	return errors.New("is not valid YAML")
 }

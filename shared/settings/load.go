@@ -32,17 +32,20 @@ func (o Origin) Load() (*Settings, error) {
 		return nil, err
 	}
 	merged := flinkconf.Config{}
-	var read []string
+	var (
+		read    []string
+		skipped []Notice
+	)
 	for _, path := range []string{o.File, override} {
 		if path == "" {
 			continue
 		}
-		file, err := readFile(path)
+		file, lines, err := readFile(path)
 		if err != nil {
 			return nil, err
 		}
 		maps.Copy(merged, file)
-		read = append(read, path)
+		read, skipped = append(read, path), append(skipped, lines...)
 	}
 	if o.Namespaces != "" {
 		merged[WatchedNamespacesKey], read = o.Namespaces, append(read, "WATCH_NAMESPACES")
@@ -52,10 +55,25 @@ func (o Origin) Load() (*Settings, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", strings.Join(read, " with "), err)
 	}
+	s.skipped = skipped
 	if o.File != "" {
 		s.LogFiles, err = readLogFiles(os.DirFS(filepath.Dir(o.File)))
 	}
 	return s, err
+}
+
+// Parse is [Load] for a file that is not on disk.
+func Parse(name string, content []byte) (*Settings, error) {
+	file, skipped, err := decode(name, content)
+	if err != nil {
+		return nil, err
+	}
+	s, err := New(file)
+	if err != nil {
+		return nil, err
+	}
+	s.skipped = skipped
+	return s, nil
 }
 
 // FileIn returns the configuration file of a folder, or nothing if there is none or no folder.
@@ -75,32 +93,33 @@ func FileIn(dir string) (string, error) {
 	return "", nil
 }
 
-func readFile(path string) (flinkconf.Config, error) {
+func readFile(path string) (_ flinkconf.Config, skipped []Notice, _ error) {
 	content, err := os.ReadFile(filepath.Clean(path))
 	if err != nil {
-		return nil, fmt.Errorf("reading the configuration: %w", err)
+		return nil, nil, fmt.Errorf("reading the configuration: %w", err)
 	}
-	file, err := decode(filepath.Base(path), content)
+	file, skipped, err := decode(filepath.Base(path), content)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+		return nil, nil, fmt.Errorf("%s: %w", path, err)
 	}
-	return file, nil
+	return file, skipped, nil
 }
 
 // decode follows Flink, where the file's name gives its dialect. Under any other name it is
 // YAML if it parses as that.
-func decode(name string, content []byte) (flinkconf.Config, error) {
+func decode(name string, content []byte) (_ flinkconf.Config, skipped []Notice, _ error) {
 	if name == flinkconf.Legacy.FileName() {
-		return flinkconf.Legacy.Decode(content)
+		flat, err := flinkconf.Legacy.Decode(content)
+		return flat, skippedLines(name, content), err
 	}
 	file, err := flinkconf.Standard.Decode(content)
 	if err == nil || name == flinkconf.Standard.FileName() {
-		return file, err
+		return file, nil, err
 	}
 	if flat, flatErr := flinkconf.Legacy.Decode(content); flatErr == nil && len(flat) > 0 {
-		return flat, nil
+		return flat, skippedLines(name, content), nil
 	}
-	return nil, err
+	return nil, nil, err
 }
 
 func readLogFiles(dir fs.FS) (map[string]string, error) {

@@ -14,7 +14,7 @@ import (
 // Notice is a key of the file that has no effect. It is no error, since the file may have been
 // written for another release, or for the Apache operator.
 type Notice struct {
-	// Key is as the file has it.
+	// Key is as the file has it. For a line that holds no option, it is the place, as in flink-conf.yaml:7.
 	Key flinkconf.Key
 	Why string
 	// Mistake is false for an option that is right, and does not apply to Holdfast.
@@ -23,6 +23,7 @@ type Notice struct {
 
 // Notices returns the operator's keys in the file that have no effect, in order.
 func (s *Settings) Notices() (notices []Notice) {
+	notices = slices.Clone(s.skipped)
 	class, port := reporterKeys(s.layers.base)
 	for written := range s.file {
 		if notice, ok := noticeOf(written); ok && written != class && written != port {
@@ -40,8 +41,22 @@ func (s *Settings) Notices() (notices []Notice) {
 	return notices
 }
 
+// skippedLines gives places and no text, which may be a secret.
+func skippedLines(name string, content []byte) (notices []Notice) {
+	for _, number := range flinkconf.SkippedLines(content) {
+		notices = append(notices, Notice{
+			Key: flinkconf.Key(fmt.Sprintf("%s:%d", name, number)), Mistake: true,
+			Why: "The line is skipped, as by Flink: write the whole key, a colon, a plain space and the value",
+		})
+	}
+	return notices
+}
+
 func noticeOf(written flinkconf.Key) (Notice, bool) {
 	mistake := func(why string) (Notice, bool) { return Notice{written, why, true}, true }
+	if written.HasPrefix("\ufeff") {
+		return mistake("It begins with a byte order mark, which Flink takes for part of the name: save the file as UTF-8 without one")
+	}
 	layer, name, key := cutLayer(written)
 	if layer == versionPrefix {
 		if _, _, err := parseVersions(name); err != nil {

@@ -1,6 +1,8 @@
 package settings_test
 
 import (
+	"os"
+	"path/filepath"
 	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -58,3 +60,22 @@ var _ = Describe("A key in the file", func() {
 		Expect(resolve(flinkconf.Config{key: labels}).Errors().Labels.Of("ab")).To(Equal([]string{"any"}))
 	})
 })
+
+var _ = DescribeTable("A line of flink-conf.yaml that has no effect is named",
+	func(text string, keys ...string) {
+		path := filepath.Join(GinkgoT().TempDir(), "flink-conf.yaml")
+		Expect(os.WriteFile(path, []byte(text), 0o600)).To(Succeed())
+		loaded, err := settings.Load(path)
+		Expect(err).NotTo(HaveOccurred())
+		Expect(settings.Parse("flink-conf.yaml", []byte(text))).To(Satisfy(loaded.Equal))
+		var named []string
+		for _, notice := range loaded.Notices() {
+			named = append(named, string(notice.Key))
+		}
+		Expect(named).To(Equal(keys))
+	},
+	Entry("with a no-break space, among comments and blank lines", "\ufeff# a\r\n\r\nb: c # d\r\ne:\u00a0f\r\n", "flink-conf.yaml:4"),
+	Entry("with no space", "a:b", "flink-conf.yaml:1"),
+	Entry("nested", "a:\n  b: c\n", "flink-conf.yaml:1"),
+	Entry("after a byte order mark", "\ufeffa: b\n", "\ufeffa"),
+)

@@ -29,9 +29,11 @@ type Settings struct {
 	// LogFiles are the clusters' default log files, by name.
 	LogFiles map[string]string
 
-	file   flinkconf.Config
-	layers layers
-	memo   *lru.Cache
+	file flinkconf.Config
+	// skipped are the lines of the file that hold no option.
+	skipped []Notice
+	layers  layers
+	memo    *lru.Cache
 }
 
 // Source gives the settings that are in force. They may differ from one call to the next.
@@ -42,7 +44,7 @@ func (s *Settings) Current() *Settings { return s }
 
 // Equal reports whether two files say the same. It is safe while either is in use.
 func (s *Settings) Equal(other *Settings) bool {
-	return maps.Equal(s.file, other.file) && maps.Equal(s.LogFiles, other.LogFiles)
+	return maps.Equal(s.file, other.file) && slices.Equal(s.skipped, other.skipped) && maps.Equal(s.LogFiles, other.LogFiles)
 }
 
 // Reloaded returns next, with the options that are read once kept as they are in s.

@@ -77,6 +77,11 @@ func start(req Request, paths []string) (*run, error) {
 	if r.resources, err = decode(set.Documents, req.Namespace); err != nil {
 		return nil, err
 	}
+	for _, notice := range req.Settings.Notices() {
+		if notice.Mistake {
+			r.note(Place{}, "--config: %s has no effect. %s", notice.Key, notice.Why)
+		}
+	}
 	for _, skipped := range slices.Concat(set.Unrendered, set.Foreign) {
 		r.note(Place{skipped.File.Name, skipped.Line}, "%s", skipped.Text)
 	}

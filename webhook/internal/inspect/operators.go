@@ -108,11 +108,7 @@ func (c Cluster) config(ctx context.Context, d *appsv1.Deployment) doctor.Config
 }
 
 func parse(dialect flinkconf.Dialect, text string) (*settings.Settings, error) {
-	file, err := dialect.Decode([]byte(text))
-	if err != nil {
-		return nil, err
-	}
-	s, err := settings.New(file)
+	s, err := settings.Parse(dialect.FileName(), []byte(text))
 	if err != nil {
 		return nil, err
 	}
