@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/go-playground/validator/v10"
@@ -41,32 +42,60 @@ type group interface {
 	Operator | GC | Scoped | Job | Global | Errors
 }
 
+// layout is what the tags of a group say.
+type layout[T group] struct {
+	defaults T
+	fields   []taggedField
+}
+
+type taggedField struct {
+	key       flinkconf.Key
+	condition string
+	isMap     bool
+}
+
+// layouts holds a *layout for each group, since every look at a job binds two.
+var layouts sync.Map
+
+func layoutOf[T group]() *layout[T] {
+	known, _ := layouts.Load(reflect.TypeFor[T]())
+	if l, ok := known.(*layout[T]); ok {
+		return l
+	}
+	l := &layout[T]{}
+	for field, value := range reflect.ValueOf(&l.defaults).Elem().Fields() {
+		if err := set(value, field.Tag.Get("default")); err != nil {
+			panic(fmt.Sprintf("the default of %s: %v", keyOf(field), err))
+		}
+		l.fields = append(l.fields, taggedField{keyOf(field), field.Tag.Get("validate"), isMap(field.Type)})
+	}
+	layouts.Store(reflect.TypeFor[T](), l)
+	return l
+}
+
 // bind fills a struct of options from config. A bad value is reported and leaves the
-// default, so that the result can always be used.
+// default, so that the result can always be used. The maps and slices of defaults are shared.
 func bind[T group](config flinkconf.Config) (T, []OptionError) {
-	var (
-		options T
-		faults  []OptionError
-	)
-	for field, value := range reflect.ValueOf(&options).Elem().Fields() {
-		key := keyOf(field)
-		text, ok := config[key]
-		if !ok && isMap(field.Type) { // Its entries may be keys below it, as nested YAML has them.
-			text = flinkconf.FormatMap(config.WithPrefix(key + "."))
+	var faults []OptionError
+	l := layoutOf[T]()
+	options := l.defaults
+	for i, field := range l.fields {
+		text, ok := config[field.key]
+		if !ok && field.isMap { // Its entries may be keys below it, as nested YAML has them.
+			text = flinkconf.FormatMap(config.WithPrefix(field.key + "."))
 			ok = text != ""
 		}
-		if ok {
-			err := set(value, strings.TrimSpace(text))
-			if err == nil {
-				err = check(value, field.Tag.Get("validate"))
-			}
-			if err == nil {
-				continue
-			}
-			faults = append(faults, OptionError{Key: key, Err: err})
+		if !ok {
+			continue
 		}
-		if err := set(value, field.Tag.Get("default")); err != nil {
-			panic(fmt.Sprintf("the default of %s: %v", key, err))
+		value := reflect.ValueOf(&options).Elem().Field(i)
+		err := set(value, strings.TrimSpace(text))
+		if err == nil {
+			err = check(value, field.condition)
+		}
+		if err != nil {
+			faults = append(faults, OptionError{Key: field.key, Err: err})
+			value.Set(reflect.ValueOf(l.defaults).Field(i))
 		}
 	}
 	return options, faults
