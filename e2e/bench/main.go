@@ -47,7 +47,7 @@ func main() {
 	flag.Func("jobs", "the `sizes` of the fleet, separated by commas (default 100,1000,10000)", o.setSizes)
 	flag.Func("only", "the `stages` to run after the start, of "+strings.Join(stageNames(), ","), o.setStages)
 	flag.StringVar(&o.etcd, "etcd", "bin/etcd-fleet", "the `path` of etcd 3.6")
-	flag.Func("set", "a `line` for the leader's configuration file; may be repeated", func(line string) error {
+	flag.Func("set", "a `line` for the first leader's configuration file; may be repeated", func(line string) error {
 		o.settings = append(o.settings, line)
 		return nil
 	})
@@ -86,7 +86,7 @@ func (o *options) setSizes(list string) error {
 }
 
 func stageNames() []string {
-	names := []string{"baseline", "takeover", "other", "check"}
+	names := []string{"check", "baseline", "other"}
 	for _, s := range stages {
 		names = append(names, s.name)
 	}

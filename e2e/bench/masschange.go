@@ -8,7 +8,6 @@ import (
 	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/api/meta"
 
-	"github.com/holdfast-operator/holdfast/e2e/rig/embedded"
 	api "github.com/holdfast-operator/holdfast/shared/api/v1beta1"
 )
 
@@ -16,15 +15,14 @@ const largestChange = 1000
 
 // massChange makes one edit that needs a restart to many jobs. No savepoint of the fleet ever
 // completes, so the upgrades that begin are all there at the end, to be counted.
-func (b *bench) massChange(ctx context.Context, _ *embedded.Process) error {
-	// The oldest job is spared for the takeover.
-	changed := make([]*api.FlinkDeployment, min(largestChange, b.fleet.size-1))
+func (b *bench) massChange(ctx context.Context) error {
+	changed := make([]*api.FlinkDeployment, min(largestChange, b.fleet.size))
 	began := time.Now()
 	group, groupCtx := errgroup.WithContext(ctx)
 	group.SetLimit(loaders)
 	for i := range changed {
 		group.Go(func() (err error) {
-			changed[i], err = b.fleet.patch(groupCtx, b.fleet.nth(1+i), `{"spec":{"restartNonce":1}}`)
+			changed[i], err = b.fleet.patch(groupCtx, b.fleet.nth(i), `{"spec":{"restartNonce":1}}`)
 			return err
 		})
 	}

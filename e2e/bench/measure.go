@@ -20,6 +20,7 @@ type bench struct {
 	fleet   fleet
 	flink   *jobManagers
 	table   table
+	leader  *embedded.Process
 }
 
 // process is a running operator.
@@ -31,20 +32,21 @@ type process interface {
 // stage fills rows of the table, while the leader runs.
 type stage struct {
 	name string
-	run  func(*bench, context.Context, *embedded.Process) error
+	run  func(*bench, context.Context) error
 }
 
 // stages end with the one that leaves the fleet unfit for more.
 var stages = []stage{
 	{"rest", (*bench).restWithCalls},
-	{"webhook", func(b *bench, ctx context.Context, _ *embedded.Process) error { return b.webhook(ctx) }},
-	{"edits", func(b *bench, ctx context.Context, _ *embedded.Process) error { return b.edits(ctx) }},
+	{"webhook", (*bench).webhook},
+	{"edits", (*bench).edits},
 	{"hanging", (*bench).hanging},
+	{"takeover", (*bench).takeover},
 	{"churn", (*bench).churn},
 	{"mass-change", (*bench).massChange},
 }
 
-// measure takes one reconciler from its start to its replacement.
+// measure takes the reconciler through its start and the stages.
 func (b *bench) measure(ctx context.Context) (err error) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
@@ -66,18 +68,17 @@ func (b *bench) measure(ctx context.Context) (err error) {
 		b.table.set("A bare informer: its sync, its memory", seconds(synced)+", "+used.resident.String())
 	}
 
-	var leader *embedded.Process
 	defer func() {
-		if leader != nil {
-			err = errors.Join(err, leader.Stop())
+		if b.leader != nil {
+			err = errors.Join(err, b.leader.Stop())
 		}
 	}()
 	if err := b.start(ctx, func() (_ process, err error) {
 		began := time.Now()
-		if leader, err = b.cluster.StartCandidate(ctx, b.settings...); err == nil {
+		if b.leader, err = b.cluster.StartCandidate(ctx, b.settings...); err == nil {
 			b.table.set("Start to ready", seconds(time.Since(began)))
 		}
-		return leader, err
+		return b.leader, err
 	}); err != nil {
 		return err
 	}
@@ -85,17 +86,9 @@ func (b *bench) measure(ctx context.Context) (err error) {
 		if !b.wants(s.name) {
 			continue
 		}
-		if err := s.run(b, ctx, leader); err != nil {
+		if err := s.run(b, ctx); err != nil {
 			return fmt.Errorf("%s: %w", s.name, err)
 		}
-	}
-	used, err := usageOf(leader.PID())
-	if err != nil {
-		return err
-	}
-	b.table.set("Memory at its peak", used.peak.String())
-	if b.wants("takeover") {
-		return b.takeover(ctx, leader)
 	}
 	return nil
 }
@@ -143,20 +136,6 @@ func (b *bench) start(ctx context.Context, launch func() (process, error)) error
 }
 
 func (b *bench) swept() bool { return b.flink.answered() >= b.fleet.size }
-
-// takeover stops the leader, and edits a job at once.
-func (b *bench) takeover(ctx context.Context, leader *embedded.Process) error {
-	standby, err := b.cluster.StartCandidate(ctx)
-	if err != nil {
-		return err
-	}
-	began := time.Now()
-	if err = leader.Stop(); err == nil {
-		_, err = b.fleet.timeEdit(ctx, b.fleet.nth(0))
-	}
-	b.table.set("Leader told to stop, to an edit answered", seconds(time.Since(began)))
-	return errors.Join(err, standby.Stop())
-}
 
 func await(ctx context.Context, what string, done func() bool) error {
 	if err := wait.PollUntilContextTimeout(ctx, 50*time.Millisecond, patience, true, func(context.Context) (bool, error) { return done(), nil }); err != nil {

@@ -9,8 +9,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/util/wait"
-
-	"github.com/holdfast-operator/holdfast/e2e/rig/embedded"
 )
 
 // rest leaves the fleet alone for a window.
@@ -33,15 +31,15 @@ func (b *bench) rest(ctx context.Context, p process) error {
 	return err
 }
 
-func (b *bench) restWithCalls(ctx context.Context, leader *embedded.Process) error {
-	before, err := leader.Metrics(ctx)
+func (b *bench) restWithCalls(ctx context.Context) error {
+	before, err := b.leader.Metrics(ctx)
 	if err != nil {
 		return err
 	}
-	if err := b.rest(ctx, leader); err != nil {
+	if err := b.rest(ctx, b.leader); err != nil {
 		return err
 	}
-	calls, err := leader.Metrics(ctx)
+	calls, err := b.leader.Metrics(ctx)
 	count := func(methods ...string) (sum float64) {
 		for _, method := range methods {
 			const metric = "rest_client_requests_total"
@@ -61,7 +59,7 @@ func (b *bench) edits(ctx context.Context) error {
 }
 
 // hanging lasts two windows: one in which the JobManagers are found to hang, and one in which that is known.
-func (b *bench) hanging(ctx context.Context, _ *embedded.Process) error {
+func (b *bench) hanging(ctx context.Context) error {
 	b.flink.hang(true)
 	looks := b.flink.looks.Load()
 	took, err := b.fleet.editUntil(ctx, after(2*b.window))
@@ -71,20 +69,39 @@ func (b *bench) hanging(ctx context.Context, _ *embedded.Process) error {
 	}
 	b.table.set("With a tenth of the JobManagers hanging: p50, p99", took.String())
 	b.table.set("Looks a minute at the others meanwhile", fmt.Sprintf("%.0f", float64(b.flink.looks.Load()-looks)/(2*b.window).Minutes()))
-	return await(ctx, "the JobManagers that hung to be asked again", b.swept)
+	if err := await(ctx, "the JobManagers that hung to be asked again", b.swept); err != nil {
+		return err
+	}
+	used, err := usageOf(b.leader.PID())
+	b.table.set("The most memory until then", used.peak.String())
+	return err
+}
+
+// takeover stops the leader, and edits a job at once. The standby leads from then on.
+func (b *bench) takeover(ctx context.Context) error {
+	standby, err := b.cluster.StartCandidate(ctx)
+	if err != nil {
+		return err
+	}
+	began := time.Now()
+	if err, b.leader = b.leader.Stop(), standby; err == nil {
+		_, err = b.fleet.timeEdit(ctx, b.fleet.nth(0))
+	}
+	b.table.set("Leader told to stop, to an edit answered", seconds(time.Since(began)))
+	return err
 }
 
 // replacementInterval is how often churn replaces a job.
 const replacementInterval = 500 * time.Millisecond
 
 // churn replaces and edits the jobs of the largest fleet, and gives the most memory in each sixth of the time.
-func (b *bench) churn(ctx context.Context, leader *embedded.Process) error {
+func (b *bench) churn(ctx context.Context) error {
 	if b.fleet.size != b.sizes[len(b.sizes)-1] {
 		return nil
 	}
 	var most [6]mebibytes
 	held := func() string {
-		m, _ := leader.Metrics(ctx) // A failure shows as zero.
+		m, _ := b.leader.Metrics(ctx) // A failure shows as zero.
 		return fmt.Sprintf("%.0f and %.0f", m.Sum("go_goroutines"), m.Sum("process_open_fds"))
 	}
 	before, began, over := held(), time.Now(), after(b.churnFor)
@@ -96,7 +113,7 @@ func (b *bench) churn(ctx context.Context, leader *embedded.Process) error {
 	})
 	group.Go(func() error {
 		return wait.PollUntilContextCancel(ctx, replacementInterval, false, func(ctx context.Context) (bool, error) {
-			used, err := usageOf(leader.PID())
+			used, err := usageOf(b.leader.PID())
 			part := min(len(most)-1, int(time.Since(began)*time.Duration(len(most))/b.churnFor))
 			most[part] = max(most[part], used.resident)
 			return over(), errors.Join(err, b.fleet.replaceOldest(ctx))

@@ -15,6 +15,8 @@ func (r *Rig) sizeForFleet() {
 	r.env.ControlPlane.Etcd.Configure().Set("quota-backend-bytes", "8589934592")
 	r.env.ControlPlane.GetAPIServer().Configure().
 		Set("watch-cache", "true").
+		// Every five minutes it would take a core from the programs under test, to read all of etcd.
+		Set("feature-gates", "DetectCacheInconsistency=false").
 		Set("service-cluster-ip-range", "10.0.0.0/16")
 }
 
@@ -43,7 +45,7 @@ func (r *Rig) StartCandidate(ctx context.Context, settings ...string) (*Process,
 	if _, err := kubectl.Run(ctx, nil, "config", "set-context", "--current", "--namespace", release); err != nil {
 		return nil, err
 	}
-	p, err := r.startWith(kubeconfig, reconciler, config)
+	p, err := r.startWith(kubeconfig, reconciler, config, "--image", reconciler)
 	if err != nil {
 		return nil, err
 	}
