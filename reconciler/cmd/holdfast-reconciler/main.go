@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/holdfast-operator/holdfast/reconciler/internal/workers"
+
 	"github.com/holdfast-operator/holdfast/reconciler/internal/fetch"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/storage/cloud"
 
@@ -69,6 +71,7 @@ func serve(ctx context.Context, env program.Env, image string) error {
 	}
 	options.Cache.DefaultWatchErrorHandler = caches.WatchFailed
 
+	env.Cluster.Wrap(workers.LimitUnhurried())
 	mgr, err := manager.New(env.Cluster, options)
 	if err != nil {
 		return fmt.Errorf("setting up: %w", err)

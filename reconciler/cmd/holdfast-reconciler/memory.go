@@ -6,7 +6,7 @@ import (
 )
 
 // gcPercent lets the heap grow by less than Go would. Nearly all of it is the cache, which stays.
-const gcPercent = 60
+const gcPercent = 40
 
 func tuneMemory() {
 	if os.Getenv("GOGC") == "" {

@@ -84,10 +84,19 @@ func trim(item any) (any, error) {
 		return packed.Pack(message)
 	}
 	if resource, ok := item.(v1beta1.JobResource); ok {
-		// Each is as large as the spec, so equal ones share their memory.
-		if specs := &resource.CommonStatus().ReconciliationStatus; specs.LastStableSpec == specs.LastReconciledSpec {
-			specs.LastStableSpec = specs.LastReconciledSpec
-		}
+		shareSpecs(resource)
 	}
 	return item, nil
+}
+
+// shareSpecs has the three specs of a job at rest, which are most of its size, share their memory.
+func shareSpecs(resource v1beta1.JobResource) {
+	specs := &resource.CommonStatus().ReconciliationStatus
+	if specs.LastStableSpec == specs.LastReconciledSpec {
+		specs.LastStableSpec = specs.LastReconciledSpec
+	}
+	if fd, ok := resource.(*v1beta1.FlinkDeployment); ok {
+		fd.Spec.FlinkConfiguration.ShareMemory(specs.LastReconciledSpec)
+		fd.Spec.PodTemplate.ShareMemory(specs.LastReconciledSpec)
+	}
 }

@@ -98,6 +98,9 @@ func (r *Jobs) reconcile(ctx context.Context, key client.ObjectKey) (reconcile.R
 	if isCanary(cached) {
 		return r.probe(ctx, cached)
 	}
+	if !awaited(cached) {
+		ctx = workers.Unhurried(ctx)
+	}
 	// A fleet that has yet to be adopted costs no call.
 	if why := inApacheCustody(r.Settings.Current(), cached); why != nil {
 		return r.leaveAlone(ctx, cached, why)

@@ -33,6 +33,12 @@ const (
 	routine = handler.LowPriority
 )
 
+// awaited reports whether a job has an edit to answer, or is in the middle of an operation.
+func awaited(job v1beta1.JobResource) bool {
+	status := job.CommonStatus()
+	return status.ObservedGeneration != job.GetGeneration() || status.Operation != nil || !job.GetDeletionTimestamp().IsZero()
+}
+
 // newWorkers returns the workers of a controller that calls Flink, and its options.
 func newWorkers(s settings.Source) (*workers.Pool, controller.Options) {
 	pool := &workers.Pool{Size: s.Current().Operator.Parallelism, Clock: clock.RealClock{}}
@@ -67,15 +73,15 @@ func (f *firstLooks) Create(ctx context.Context, e event.CreateEvent, q queue) {
 		return
 	}
 	var options priorityqueue.AddOpts
-	switch status := job.CommonStatus(); {
+	switch {
 	case atRest(job):
 		// A fleet that is too large for that pace is still seen within one interval.
 		interval := namespaceOptions(f.settings.Current(), job).ReconcileInterval
 		options = priorityqueue.AddOpts{Priority: new(routine), After: time.Duration(f.resting.Add(1)-1) * firstLookSpacing % interval}
-	case status.ObservedGeneration == job.GetGeneration() && status.Operation == nil && job.GetDeletionTimestamp().IsZero():
-		options.Priority = new(ailing)
-	default:
+	case awaited(job):
 		options.Priority = new(urgent)
+	default:
+		options.Priority = new(ailing)
 	}
 	ordered.AddWithOpts(options, reconcile.Request{NamespacedName: client.ObjectKeyFromObject(job)})
 }

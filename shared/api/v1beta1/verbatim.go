@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	kjson "k8s.io/apimachinery/pkg/util/json"
@@ -31,6 +32,13 @@ func (v Verbatim) IsZero() bool { return v.text == "" }
 
 // Equal reports whether both are spelt alike.
 func (v Verbatim) Equal(other Verbatim) bool { return v == other }
+
+// ShareMemory has the value take no memory of its own, if it is part of a text that is kept anyway.
+func (v *Verbatim) ShareMemory(text string) {
+	if i := strings.Index(text, v.text); i >= 0 && !v.IsZero() {
+		v.text = text[i : i+len(v.text)]
+	}
+}
 
 // MarshalJSON implements [json.Marshaler].
 func (v Verbatim) MarshalJSON() ([]byte, error) {
