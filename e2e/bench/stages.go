@@ -20,7 +20,7 @@ func (b *bench) rest(ctx context.Context, p process) error {
 	looks, now := b.flink.looks.Load(), before
 	var most mebibytes
 	for done := after(b.window); !done() && err == nil; err = errors.Join(err, ctx.Err()) {
-		time.Sleep(time.Second)
+		<-time.After(time.Second)
 		now, err = usageOf(p.PID())
 		most = max(most, now.resident)
 	}

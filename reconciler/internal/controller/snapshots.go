@@ -107,7 +107,7 @@ func (r *Snapshots) reconcile(ctx context.Context, cached *v1beta1.FlinkStateSna
 		if err := r.findJob(ctx, &s); err != nil {
 			return reconcile.Result{}, err
 		}
-		r.Workers.Aside(func() { r.poll(ctx, &s) })
+		r.Workers.Aside(ctx, func() { r.poll(ctx, &s) })
 	}
 	s.Now = r.Clock.Now()
 	return r.carryOut(ctx, s, snapshot.Next(s))

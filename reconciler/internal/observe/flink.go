@@ -43,7 +43,7 @@ func (o *Observer) ask(ctx context.Context, s Subject, cluster Cluster, checkpoi
 func (o *Observer) report(ctx context.Context, s Subject, checkpoints bool) *Report {
 	var report Report
 	var err error
-	o.Workers.Aside(func() { report, err = question(ctx, s.JobManager(o.HTTP), s, checkpoints) })
+	o.Workers.Aside(ctx, func() { report, err = question(ctx, s.JobManager(o.HTTP), s, checkpoints) })
 	if err != nil {
 		return &Report{Err: err}
 	}

@@ -28,7 +28,7 @@ func (s Subject) ZooKeeper(spec *settings.Resolved) *zookeeper.Place {
 func (o *Observer) readHA(ctx context.Context, s Subject, seen *Observation) error {
 	key, job, kind := client.ObjectKeyFromObject(s.Resource), s.Record.Job.JobID, s.Deployed.HA()
 	if place := s.ZooKeeper(s.Deployed); place != nil {
-		o.Workers.Aside(func() { seen.HA, seen.InZooKeeper = o.ZooKeeper.Read(ctx, *place, job) })
+		o.Workers.Aside(ctx, func() { seen.HA, seen.InZooKeeper = o.ZooKeeper.Read(ctx, *place, job) })
 		return nil
 	}
 	seen.HA = facts.ReadHA(ctx, o.Live, key, job, kind)

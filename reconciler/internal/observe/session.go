@@ -55,7 +55,7 @@ func (o *Observer) sessionJob(ctx context.Context, s Subject, live bool) (Observ
 		return seen, nil
 	}
 	if live {
-		o.Workers.Aside(func() { seen.Shelf.Jars, seen.Shelf.Err = s.JobManager(o.HTTP).Jars(ctx) })
+		o.Workers.Aside(ctx, func() { seen.Shelf.Jars, seen.Shelf.Err = s.JobManager(o.HTTP).Jars(ctx) })
 	}
 	seen.Flink = o.report(ctx, s, live || s.watchesCheckpoints())
 	if c := seen.Flink.Checkpoints; live && c != nil && c.Failed > 0 && s.Host.Deployed.HA() == flinkconf.HAKubernetes {

@@ -21,6 +21,8 @@ func Unhurried(ctx context.Context) context.Context {
 	return context.WithValue(ctx, unhurriedKey{}, true)
 }
 
+func isUnhurried(ctx context.Context) bool { return ctx.Value(unhurriedKey{}) != nil }
+
 // LimitUnhurried returns a wrapper for the API server's transports, which then share the limit.
 func LimitUnhurried() func(http.RoundTripper) http.RoundTripper {
 	slots := make(chan struct{}, UnhurriedCalls)
@@ -33,7 +35,7 @@ type limited struct {
 }
 
 func (l limited) RoundTrip(r *http.Request) (*http.Response, error) {
-	if r.Context().Value(unhurriedKey{}) != nil {
+	if isUnhurried(r.Context()) {
 		select {
 		case l.slots <- struct{}{}:
 			defer func() { <-l.slots }()

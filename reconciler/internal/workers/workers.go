@@ -1,11 +1,13 @@
 // Package workers keeps a pass that waits for Flink from taking up one of a controller's workers.
 //
 // The controller is given more goroutines than workers, and its queue hands out a job only while
-// a worker is free. So the API server never has more passes to serve than there are workers, and
-// a free one always takes the most urgent job.
+// a worker is free. So the API server has no more passes to serve than it would without this, and
+// a free worker takes the most urgent job.
 package workers
 
 import (
+	"context"
+	"slices"
 	"sync"
 	"time"
 
@@ -32,7 +34,7 @@ type Pool struct {
 	fetching bool
 	// idle goroutines go last in, first out, so that only a few ever grow a large stack.
 	idle []chan<- struct{}
-	// returning passes have had their answer, and go first in, first out.
+	// returning passes have had their answer. The [Unhurried] ones go last.
 	returning []chan<- struct{}
 }
 
@@ -41,7 +43,7 @@ func (p *Pool) Goroutines() int { return p.Size + MostAside }
 
 // Aside runs wait, which must do little else. If that takes long, the pass gives up its worker
 // meanwhile. Only the goroutine of a pass may call it.
-func (p *Pool) Aside(wait func()) {
+func (p *Pool) Aside(ctx context.Context, wait func()) {
 	if p == nil {
 		wait()
 		return
@@ -54,7 +56,13 @@ func (p *Pool) Aside(wait func()) {
 	defer func() {
 		if !timer.Stop() {
 			<-left
-			p.await(&p.returning)
+			p.await(func(turn chan<- struct{}) {
+				place := 0
+				if isUnhurried(ctx) {
+					place = len(p.returning)
+				}
+				p.returning = slices.Insert(p.returning, place, turn)
+			})
 		}
 	}()
 	wait()
@@ -65,9 +73,9 @@ func (p *Pool) Guard(inner priorityqueue.PriorityQueue[reconcile.Request]) prior
 	return queue{inner, p}
 }
 
-func (p *Pool) await(line *[]chan<- struct{}) {
+func (p *Pool) await(enqueue func(turn chan<- struct{})) {
 	turn := make(chan struct{})
-	p.change(func() { *line = append(*line, turn) })
+	p.change(func() { enqueue(turn) })
 	<-turn
 }
 
@@ -76,14 +84,15 @@ func (p *Pool) change(f func()) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	f()
-	for ; p.busy < p.Size && len(p.returning) > 0; p.returning = p.returning[1:] {
-		p.busy++
-		close(p.returning[0])
-	}
 	// A goroutine that fetches holds no worker, or an empty queue would keep a returning pass out.
+	// It goes first, so that while both wait they take turns, with one worker too many.
 	if last := len(p.idle) - 1; p.busy < p.Size && !p.fetching && last >= 0 {
 		close(p.idle[last])
 		p.idle, p.fetching = p.idle[:last], true
+	}
+	for ; p.busy < p.Size && len(p.returning) > 0; p.returning = p.returning[1:] {
+		p.busy++
+		close(p.returning[0])
 	}
 }
 
@@ -99,7 +108,7 @@ func (q queue) Get() (reconcile.Request, bool) {
 }
 
 func (q queue) GetWithPriority() (job reconcile.Request, priority int, shutdown bool) {
-	q.pool.await(&q.pool.idle)
+	q.pool.await(func(turn chan<- struct{}) { q.pool.idle = append(q.pool.idle, turn) })
 	job, priority, shutdown = q.PriorityQueue.GetWithPriority()
 	q.pool.change(func() {
 		if q.pool.fetching = false; !shutdown {

@@ -1,6 +1,7 @@
 package workers_test
 
 import (
+	"context"
 	"strconv"
 	"sync"
 	"testing"
@@ -16,6 +17,8 @@ import (
 )
 
 const size = 4
+
+var unhurried = workers.Unhurried(context.Background())
 
 // loop is a controller's workers, in a bubble of simulated time. Each job's pass does what it was added with.
 type loop struct {
@@ -75,7 +78,7 @@ func (l *loop) work() {
 }
 
 func (l *loop) askFlink(takes time.Duration) func() {
-	return func() { l.pool.Aside(func() { <-time.After(takes) }) }
+	return func() { l.pool.Aside(unhurried, func() { <-time.After(takes) }) }
 }
 
 func (l *loop) doneAfter(d time.Duration) (done int) {
@@ -113,11 +116,25 @@ func TestAPassKeepsItsWorkerThroughAQuickAnswer(t *testing.T) {
 func TestPassesThatGetTheirAnswersAtOnceWaitForWorkers(t *testing.T) {
 	inLoop(t, func(l *loop) {
 		answer := make(chan struct{})
-		l.add(5*size, func() { l.pool.Aside(func() { <-answer }); l.work() })
+		l.add(5*size, func() { l.pool.Aside(unhurried, func() { <-answer }); l.work() })
 		l.Expect(l.doneAfter(time.Minute)).To(BeZero())
 		close(answer)
 		l.Expect(l.doneAfter(5 * time.Second)).To(Equal(5 * size))
 		l.Expect(l.most).To(Equal(size))
+	})
+}
+
+func TestAnEditDoesNotWaitForAllThatHaveHadTheirAnswers(t *testing.T) {
+	inLoop(t, func(l *loop) {
+		answer, edited := make(chan struct{}), make(chan struct{})
+		l.add(100*size, func() { l.pool.Aside(unhurried, func() { <-answer }); l.work() })
+		l.doneAfter(time.Minute)
+		close(answer)
+		l.add(size, l.work)
+		l.add(1, func() { l.pool.Aside(t.Context(), func() { <-time.After(time.Second) }); close(edited) })
+		l.doneAfter(10 * time.Second)
+		l.Expect(edited).To(BeClosed())
+		l.Expect(l.doneAfter(time.Hour)).To(Equal(101*size + 1))
 	})
 }
 
