@@ -105,14 +105,14 @@ func (b *bench) churn(ctx context.Context) error {
 		return fmt.Sprintf("%.0f and %.0f", m.Sum("go_goroutines"), m.Sum("process_open_fds"))
 	}
 	before, began, over := held(), time.Now(), after(b.churnFor)
-	group, ctx := errgroup.WithContext(ctx)
+	group, churning := errgroup.WithContext(ctx)
 	group.Go(func() error {
-		took, err := b.fleet.editUntil(ctx, over)
+		took, err := b.fleet.editUntil(churning, over)
 		b.table.set("Edit to status in churn: p50, p99", took.String())
 		return err
 	})
 	group.Go(func() error {
-		return wait.PollUntilContextCancel(ctx, replacementInterval, false, func(ctx context.Context) (bool, error) {
+		return wait.PollUntilContextCancel(churning, replacementInterval, false, func(ctx context.Context) (bool, error) {
 			used, err := usageOf(b.leader.PID())
 			part := min(len(most)-1, int(time.Since(began)*time.Duration(len(most))/b.churnFor))
 			most[part] = max(most[part], used.resident)
