@@ -6,11 +6,6 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/holdfast-operator/holdfast/reconciler/internal/workers"
-
-	"github.com/holdfast-operator/holdfast/reconciler/internal/fetch"
-	"github.com/holdfast-operator/holdfast/reconciler/internal/storage/cloud"
-
 	certmanagerv1 "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 	"github.com/distribution/reference"
 	"github.com/spf13/cobra"
@@ -24,9 +19,12 @@ import (
 	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/holdfast-operator/holdfast/reconciler/internal/controller"
+	"github.com/holdfast-operator/holdfast/reconciler/internal/fetch"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/gc"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/metrics"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/startup"
+	"github.com/holdfast-operator/holdfast/reconciler/internal/storage/cloud"
+	"github.com/holdfast-operator/holdfast/reconciler/internal/workers"
 	"github.com/holdfast-operator/holdfast/shared/api/v1beta1"
 	"github.com/holdfast-operator/holdfast/shared/program"
 )

@@ -3,8 +3,6 @@ package controller
 import (
 	"fmt"
 
-	"github.com/holdfast-operator/holdfast/reconciler/internal/packed"
-
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
@@ -14,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/holdfast-operator/holdfast/reconciler/internal/observe"
+	"github.com/holdfast-operator/holdfast/reconciler/internal/packed"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/startup"
 	"github.com/holdfast-operator/holdfast/shared/api/v1beta1"
 	"github.com/holdfast-operator/holdfast/shared/settings"

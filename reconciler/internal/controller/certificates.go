@@ -10,11 +10,9 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
-	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
-	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/holdfast-operator/holdfast/reconciler/internal/decide"
@@ -34,8 +32,7 @@ const certificateCheckInterval = 6 * time.Hour
 type Certificates struct{ Companion }
 
 func (r Certificates) setup(mgr manager.Manager) error {
-	return builder.ControllerManagedBy(mgr).Named("certificate").
-		Watches(&v1beta1.FlinkDeployment{}, &firstLooks{settings: r.Settings}, builder.WithPredicates(predicate.Funcs{UpdateFunc: editedOrDeployed})).
+	return forJobs(mgr, &v1beta1.FlinkDeployment{}, r.Settings, editedOrDeployed).Named("certificate").
 		Complete(reconcile.AsReconciler(r.Client, r))
 }
 

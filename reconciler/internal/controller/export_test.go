@@ -6,6 +6,10 @@ import (
 	"github.com/holdfast-operator/holdfast/shared/settings"
 )
 
-var NewWorkers = newWorkers
+var (
+	NewWorkers  = newWorkers
+	LossesFirst = lossesFirst
+	NewOrUnwell = newOrUnwell
+)
 
 func NewFirstLooks(s settings.Source) handler.EventHandler { return &firstLooks{settings: s} }

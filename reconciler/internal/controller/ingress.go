@@ -7,12 +7,10 @@ import (
 	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
-	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/holdfast-operator/holdfast/reconciler/internal/decide"
@@ -26,8 +24,7 @@ import (
 type Ingresses struct{ Companion }
 
 func (r Ingresses) setup(mgr manager.Manager) error {
-	return builder.ControllerManagedBy(mgr).Named("ingress").
-		Watches(&v1beta1.FlinkDeployment{}, &firstLooks{settings: r.Settings}, builder.WithPredicates(predicate.Funcs{UpdateFunc: editedOrDeployed})).
+	return forJobs(mgr, &v1beta1.FlinkDeployment{}, r.Settings, editedOrDeployed).Named("ingress").
 		Watches(&networkingv1.Ingress{}, &handler.EnqueueRequestForObject{}). // It has its resource's name.
 		Complete(reconcile.AsReconciler(r.Client, r))
 }

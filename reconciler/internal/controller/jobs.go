@@ -13,14 +13,6 @@ import (
 	"slices"
 
 	"golang.org/x/time/rate"
-
-	"github.com/holdfast-operator/holdfast/reconciler/internal/workers"
-
-	"github.com/holdfast-operator/holdfast/reconciler/internal/turns"
-
-	"github.com/holdfast-operator/holdfast/reconciler/internal/submit"
-	"github.com/holdfast-operator/holdfast/reconciler/internal/zookeeper"
-
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/labels"
@@ -36,6 +28,10 @@ import (
 	"github.com/holdfast-operator/holdfast/reconciler/internal/metrics"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/observe"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/preflight"
+	"github.com/holdfast-operator/holdfast/reconciler/internal/submit"
+	"github.com/holdfast-operator/holdfast/reconciler/internal/turns"
+	"github.com/holdfast-operator/holdfast/reconciler/internal/workers"
+	"github.com/holdfast-operator/holdfast/reconciler/internal/zookeeper"
 	"github.com/holdfast-operator/holdfast/shared/api/v1beta1"
 	"github.com/holdfast-operator/holdfast/shared/settings"
 )
@@ -98,6 +94,7 @@ func (r *Jobs) reconcile(ctx context.Context, key client.ObjectKey) (reconcile.R
 	if isCanary(cached) {
 		return r.probe(ctx, cached)
 	}
+	hurried := ctx
 	if !awaited(cached) {
 		ctx = workers.Unhurried(ctx)
 	}
@@ -109,6 +106,9 @@ func (r *Jobs) reconcile(ctx context.Context, key client.ObjectKey) (reconcile.R
 		s, step, err := r.decide(ctx, cached, r.Client, observer.Glance)
 		if err == nil && step.Action == nil && step.Errand == nil && !step.NeedsLiveLook && step.Outcome.Health == decide.Ready {
 			return r.carryOut(ctx, s, r.withinBudget(s, step))
+		}
+		if step.Record.JobManager == v1beta1.JobManagerMissing {
+			ctx = hurried // A recovery is about to begin.
 		}
 	}
 

@@ -2,10 +2,6 @@ package controller
 
 import (
 	"context"
-	"sync/atomic"
-	"time"
-
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"k8s.io/client-go/util/workqueue"
 	"k8s.io/utils/clock"
@@ -13,7 +9,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
-	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/holdfast-operator/holdfast/reconciler/internal/workers"
@@ -25,7 +20,9 @@ type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
 
 // The priorities of a job in a queue.
 const (
-	// urgent is what a person waits for, and a job that is down.
+	// bereft is a job that has just lost part of its cluster, and so may need a recovery.
+	bereft = 1
+	// urgent is what a person waits for, and a job whose state or output waits for the next step.
 	urgent = 0
 	// ailing is the first look at a job that an earlier leader left unwell.
 	ailing = handler.LowPriority / 2
@@ -33,10 +30,14 @@ const (
 	routine = handler.LowPriority
 )
 
-// awaited reports whether a job has an edit to answer, or is in the middle of an operation.
+// awaited reports whether a job's status shows an edit to answer, an operation, or state that has yet to be guarded.
 func awaited(job v1beta1.JobResource) bool {
 	status := job.CommonStatus()
-	return status.ObservedGeneration != job.GetGeneration() || status.Operation != nil || !job.GetDeletionTimestamp().IsZero()
+	unguarded := status.Deployed != nil && status.Deployed.UpgradeMode.Stateful() && status.JobStatus.State == v1beta1.JobRunning && !status.Run.Guarded
+	if _, onSession := job.(*v1beta1.FlinkSessionJob); onSession {
+		unguarded = unguarded && status.State.Progress == v1beta1.ProgressPossible // It has no guard to show that.
+	}
+	return unguarded || status.ObservedGeneration != job.GetGeneration() || status.Operation != nil || !job.GetDeletionTimestamp().IsZero()
 }
 
 // newWorkers returns the workers of a controller that calls Flink, and its options.
@@ -52,39 +53,18 @@ func newWorkers(s settings.Source) (*workers.Pool, controller.Options) {
 	}
 }
 
-// firstLookSpacing has a new leader look at 200 jobs at rest in a second. All at once, they would
-// crowd out the rest, and come due together ever after.
-const firstLookSpacing = 5 * time.Millisecond
-
-// firstLooks enqueues jobs by their own events, and orders those that a new leader finds.
-type firstLooks struct {
-	handler.EnqueueRequestForObject
-
-	settings settings.Source
-	resting  atomic.Int64
+// lossesFirst enqueues the job that an object belongs to, and ahead of any edit if the object has gone.
+func lossesFirst(owner handler.MapFunc) handler.EventHandler {
+	others := handler.EnqueueRequestsFromMapFunc(owner)
+	return handler.Funcs{
+		CreateFunc: others.Create, UpdateFunc: others.Update,
+		DeleteFunc: func(ctx context.Context, e event.DeleteEvent, q queue) {
+			enqueue(q, priorityqueue.AddOpts{Priority: new(bereft)}, owner(ctx, e.Object)...)
+		},
+	}
 }
 
-// Create implements [handler.EventHandler].
-func (f *firstLooks) Create(ctx context.Context, e event.CreateEvent, q queue) {
-	job, isJob := e.Object.(v1beta1.JobResource)
-	ordered, hasOrder := q.(priorityqueue.PriorityQueue[reconcile.Request])
-	if !e.IsInInitialList || !isJob || !hasOrder {
-		f.EnqueueRequestForObject.Create(ctx, e, q)
-		return
-	}
-	var options priorityqueue.AddOpts
-	switch {
-	case atRest(job):
-		// A fleet that is too large for that pace is still seen within one interval.
-		interval := namespaceOptions(f.settings.Current(), job).ReconcileInterval
-		options = priorityqueue.AddOpts{Priority: new(routine), After: time.Duration(f.resting.Add(1)-1) * firstLookSpacing % interval}
-	case awaited(job):
-		options.Priority = new(urgent)
-	default:
-		options.Priority = new(ailing)
-	}
-	ordered.AddWithOpts(options, reconcile.Request{NamespacedName: client.ObjectKeyFromObject(job)})
+func enqueue(q queue, options priorityqueue.AddOpts, jobs ...reconcile.Request) {
+	ordered, _ := q.(priorityqueue.PriorityQueue[reconcile.Request]) // Every controller has one.
+	ordered.AddWithOpts(options, jobs...)
 }
-
-// sinceStart drops the objects that a new leader finds, where their jobs get a first look anyway.
-var sinceStart = predicate.Funcs{CreateFunc: func(e event.CreateEvent) bool { return !e.IsInInitialList }}

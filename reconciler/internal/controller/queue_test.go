@@ -10,8 +10,10 @@ import (
 
 	"github.com/go-logr/logr"
 	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	runner "sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
@@ -19,6 +21,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/holdfast-operator/holdfast/reconciler/internal/controller"
+	"github.com/holdfast-operator/holdfast/reconciler/internal/packed"
 	api "github.com/holdfast-operator/holdfast/shared/api/v1beta1"
 	"github.com/holdfast-operator/holdfast/shared/settings"
 )
@@ -108,10 +111,40 @@ func TestANewLeaderSeesFirstToJobsThatNeedItAndPacesTheRest(t *testing.T) {
 	edited.Generation++
 	upgrading.Status.Conditions, upgrading.Status.Operation = nil, &api.Operation{Phase: api.PhaseStarting}
 	stalled.Status.Conditions = nil
-	lead(t, time.Millisecond, []*api.FlinkDeployment{edited, upgrading, stalled}, func(_ context.Context, l *leader) {
+	unguarded, paused := resting("unguarded"), resting("paused")
+	unguarded.Status.Deployed, unguarded.Status.JobStatus.State = &api.Deployed{UpgradeMode: api.UpgradeModeSavepoint}, api.JobRunning
+	paused.Annotations = map[string]string{api.AnnotationPaused: "true"}
+	lead(t, time.Millisecond, []*api.FlinkDeployment{edited, upgrading, stalled, unguarded, paused}, func(_ context.Context, l *leader) {
 		first := l.looksIn(time.Second)
-		l.Expect(first).To(And(HaveKey("edited"), HaveKey("upgrading"), HaveKey("stalled")))
-		l.Expect(len(first)).To(BeNumerically("~", 200, 5))
-		l.Expect(l.looksIn(58 * time.Second)).To(HaveLen(fleetSize + 3 - len(first)))
+		l.Expect(first).To(And(HaveKey("edited"), HaveKey("upgrading"), HaveKey("stalled"), HaveKey("unguarded"), HaveKey("paused")))
+		l.Expect(len(first)).To(BeNumerically("~", 200, 10))
+		l.Expect(l.looksIn(58 * time.Second)).To(HaveLen(fleetSize + 5 - len(first)))
 	})
+}
+
+func TestAJobThatLosesItsClusterGoesAheadOfAMassChange(t *testing.T) {
+	const pass = time.Second
+	lead(t, pass, nil, func(ctx context.Context, l *leader) {
+		l.looksIn(pass)
+		for i := range 1000 {
+			l.events.Create(ctx, event.CreateEvent{Object: resting("edited-" + strconv.Itoa(i))}, l.queue)
+		}
+		controller.LossesFirst(func(context.Context, client.Object) []reconcile.Request {
+			return []reconcile.Request{{NamespacedName: client.ObjectKey{Name: "9000"}}}
+		}).Delete(ctx, event.DeleteEvent{Object: &corev1.Pod{}}, l.queue)
+		l.Expect(l.looksIn(pass)).To(HaveKey("9000"))
+	})
+}
+
+func TestANewLeaderIsWokenOnlyByThePodsThatItFindsInTrouble(t *testing.T) {
+	g, ready := NewWithT(t), &corev1.Pod{}
+	ready.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}}
+	wakes := func(obj packed.Message, found bool) bool {
+		cached, err := packed.Pack(obj)
+		g.Expect(err).NotTo(HaveOccurred())
+		return controller.NewOrUnwell.Create(event.CreateEvent{Object: cached, IsInInitialList: found})
+	}
+	g.Expect(wakes(ready, true)).To(BeFalse())
+	g.Expect(wakes(ready, false)).To(BeTrue())
+	g.Expect(wakes(&corev1.Pod{}, true)).To(BeTrue())
 }

@@ -5,10 +5,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/holdfast-operator/holdfast/reconciler/internal/fetch"
-	"github.com/holdfast-operator/holdfast/reconciler/internal/submit"
-	"github.com/holdfast-operator/holdfast/reconciler/internal/zookeeper"
-
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
@@ -16,10 +12,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"github.com/holdfast-operator/holdfast/reconciler/internal/fetch"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/flink"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/metrics"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/observe"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/resttls"
+	"github.com/holdfast-operator/holdfast/reconciler/internal/submit"
+	"github.com/holdfast-operator/holdfast/reconciler/internal/zookeeper"
 	"github.com/holdfast-operator/holdfast/shared/api/v1beta1"
 	"github.com/holdfast-operator/holdfast/shared/settings"
 )

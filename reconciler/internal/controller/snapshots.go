@@ -9,8 +9,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/holdfast-operator/holdfast/reconciler/internal/workers"
-
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -31,6 +29,7 @@ import (
 	"github.com/holdfast-operator/holdfast/reconciler/internal/observe"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/report"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/snapshot"
+	"github.com/holdfast-operator/holdfast/reconciler/internal/workers"
 	"github.com/holdfast-operator/holdfast/shared/api/v1beta1"
 	"github.com/holdfast-operator/holdfast/shared/settings"
 	"github.com/holdfast-operator/holdfast/shared/specdiff"

@@ -4,11 +4,6 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"strings"
-
-	"github.com/holdfast-operator/holdfast/reconciler/internal/packed"
-
-	"github.com/holdfast-operator/holdfast/reconciler/internal/turns"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -24,7 +19,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
+	"github.com/holdfast-operator/holdfast/reconciler/internal/packed"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/submit"
+	"github.com/holdfast-operator/holdfast/reconciler/internal/turns"
 	"github.com/holdfast-operator/holdfast/shared/api/v1beta1"
 )
 
@@ -39,8 +36,7 @@ func hostName(obj client.Object) []string {
 func (r *Jobs) builder(mgr manager.Manager) *builder.Builder {
 	var options controller.Options
 	r.Workers, options = newWorkers(r.Settings)
-	return builder.ControllerManagedBy(mgr).Named(strings.ToLower(string(r.Kind))).WithOptions(options).
-		Watches(v1beta1.NewJobResource(r.Kind), &firstLooks{settings: r.Settings}, builder.WithPredicates(predicate.Funcs{UpdateFunc: userEdit}))
+	return forJobs(mgr, v1beta1.NewJobResource(r.Kind), r.Settings, userEdit).WithOptions(options)
 }
 
 // setupDeployments has a FlinkDeployment woken by the objects of its cluster.
@@ -49,7 +45,7 @@ func (r Jobs) setupDeployments(mgr manager.Manager) error {
 	r.Turns = &turns.Line{Limit: func() int { return r.Settings.Current().Global.ConcurrentUpgrades }, Clock: r.Clock}
 	b := r.builder(mgr).WatchesRawSource(source.Func(r.OpenLine))
 	for _, informer := range clusterInformers() {
-		b.Watches(informer.Object, handler.EnqueueRequestsFromMapFunc(r.owner), builder.WithPredicates(sinceStart))
+		b.Watches(informer.Object, lossesFirst(r.owner), builder.WithPredicates(newOrUnwell))
 	}
 	return b.Complete(&r)
 }
@@ -58,8 +54,8 @@ func (r Jobs) setupDeployments(mgr manager.Manager) error {
 func (r Jobs) setupSessionJobs(mgr manager.Manager, submitter *submit.Runner) error {
 	r.Kind, r.Submitter = v1beta1.KindFlinkSessionJob, submitter
 	return r.builder(mgr).
-		Watches(&corev1.Pod{}, handler.EnqueueRequestsFromMapFunc(r.owner), builder.WithPredicates(sinceStart)).
-		Watches(&v1beta1.FlinkDeployment{}, handler.EnqueueRequestsFromMapFunc(r.guests), builder.WithPredicates(sinceStart, predicate.Funcs{UpdateFunc: hostChanged})).
+		Watches(&corev1.Pod{}, handler.EnqueueRequestsFromMapFunc(r.owner), builder.WithPredicates(newOrUnwell)).
+		Watches(&v1beta1.FlinkDeployment{}, handler.EnqueueRequestsFromMapFunc(r.guests), builder.WithPredicates(newOrUnwell, predicate.Funcs{UpdateFunc: hostChanged})).
 		WatchesRawSource(source.Func(func(_ context.Context, q queue) error {
 			submitter.Ended = func(job client.ObjectKey) { q.Add(reconcile.Request{NamespacedName: job}) }
 			return nil

@@ -5,13 +5,11 @@ import (
 	"errors"
 	"net/http"
 
-	"github.com/holdfast-operator/holdfast/reconciler/internal/workers"
-
-	"github.com/holdfast-operator/holdfast/reconciler/internal/submit"
-	"github.com/holdfast-operator/holdfast/reconciler/internal/zookeeper"
-
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/holdfast-operator/holdfast/reconciler/internal/submit"
+	"github.com/holdfast-operator/holdfast/reconciler/internal/workers"
+	"github.com/holdfast-operator/holdfast/reconciler/internal/zookeeper"
 	"github.com/holdfast-operator/holdfast/shared/plan"
 )
 

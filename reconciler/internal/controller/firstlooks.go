@@ -1,0 +1,75 @@
+package controller
+
+import (
+	"context"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/holdfast-operator/holdfast/reconciler/internal/packed"
+	"github.com/holdfast-operator/holdfast/shared/api/v1beta1"
+	"github.com/holdfast-operator/holdfast/shared/settings"
+)
+
+// firstLookSpacing has a new leader look at 200 jobs at rest in a second. All at once, they would
+// crowd out the rest, and come due together ever after.
+const firstLookSpacing = 5 * time.Millisecond
+
+// firstLooks enqueues jobs by their own events, and orders those that a new leader finds.
+type firstLooks struct {
+	handler.EnqueueRequestForObject
+
+	settings settings.Source
+	resting  atomic.Int64
+}
+
+// Create implements [handler.EventHandler].
+func (f *firstLooks) Create(ctx context.Context, e event.CreateEvent, q queue) {
+	job, isJob := e.Object.(v1beta1.JobResource)
+	if !e.IsInInitialList || !isJob {
+		f.EnqueueRequestForObject.Create(ctx, e, q)
+		return
+	}
+	var options priorityqueue.AddOpts
+	switch {
+	case awaited(job):
+		options.Priority = new(urgent)
+	// An annotation leaves the generation as it is, and may have been set while no one led.
+	case !atRest(job), v1beta1.IsPaused(job), job.GetAnnotations()[v1beta1.AnnotationRestoreFrom] != "":
+		options.Priority = new(ailing)
+	default:
+		// A fleet that is too large for that pace is still seen within one interval.
+		interval := namespaceOptions(f.settings.Current(), job).ReconcileInterval
+		options = priorityqueue.AddOpts{Priority: new(routine), After: time.Duration(f.resting.Add(1)-1) * firstLookSpacing % interval}
+	}
+	enqueue(q, options, reconcile.Request{NamespacedName: client.ObjectKeyFromObject(job)})
+}
+
+// forJobs begins a controller of a kind of job, which is woken by the updates that matter to it.
+func forJobs(mgr manager.Manager, kind v1beta1.JobResource, s settings.Source, matters func(event.UpdateEvent) bool) *builder.Builder {
+	// For takes no handler, and is only there to have the kind in each line of the log.
+	never := predicate.NewPredicateFuncs(func(client.Object) bool { return false })
+	return builder.ControllerManagedBy(mgr).For(kind, builder.WithPredicates(never)).
+		Watches(kind, &firstLooks{settings: s}, builder.WithPredicates(predicate.Funcs{UpdateFunc: matters}))
+}
+
+// newOrUnwell leaves what a new leader finds to its job's first look, but for a pod that is in trouble.
+var newOrUnwell = predicate.Funcs{CreateFunc: func(e event.CreateEvent) bool {
+	if !e.IsInInitialList {
+		return true
+	}
+	pod, isPod := packed.Unpack(e.Object).(*corev1.Pod)
+	return isPod && (pod.DeletionTimestamp != nil || !slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
+		return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
+	}))
+}}
