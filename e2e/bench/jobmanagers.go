@@ -54,6 +54,7 @@ func newJobManagers(original http.RoundTripper) *jobManagers {
 
 func (m *jobManagers) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	r.URL.Path = strings.TrimPrefix(r.URL.Path, "/v1") // Flink serves each path with and without it.
+	w.Header().Set("Content-Type", "application/json")
 	var j job
 	_, err := fmt.Sscanf(r.Host, "job-%5d", &j)
 	switch path := r.URL.Path; {
@@ -64,6 +65,9 @@ func (m *jobManagers) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		_, _ = io.WriteString(w, `{"request-id":"0"}`)
 	case err == nil && strings.Contains(path, "/savepoints/"):
 		_, _ = io.WriteString(w, `{"status":{"id":"IN_PROGRESS"}}`)
+	case err == nil && path == "/taskmanagers":
+		// The simulator says too little of each for Flink's own client, and no operator acts on them.
+		_, _ = io.WriteString(w, `{"taskmanagers":[]}`)
 	case err == nil && r.Method == http.MethodGet:
 		m.serveAsOriginal(w, r, j)
 	default:
@@ -85,7 +89,6 @@ func (m *jobManagers) serveAsOriginal(w http.ResponseWriter, r *http.Request, j 
 		http.Error(w, err.Error(), http.StatusBadGateway)
 		return
 	}
-	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(a.code)
 	_, _ = strings.NewReplacer(j.renames()...).WriteString(w, string(a.body)) // Fails only if the caller has hung up.
 }

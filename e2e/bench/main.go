@@ -19,12 +19,11 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/holdfast-operator/holdfast/e2e/rig/apache"
-
 	"github.com/go-logr/logr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	logf "sigs.k8s.io/controller-runtime/pkg/log"
 
+	"github.com/holdfast-operator/holdfast/e2e/rig/apache"
 	"github.com/holdfast-operator/holdfast/e2e/rig/embedded"
 )
 

@@ -4,12 +4,11 @@ import (
 	"context"
 	"os"
 
-	"github.com/holdfast-operator/holdfast/e2e/rig/apache"
-
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
 	"github.com/holdfast-operator/holdfast/e2e/rig"
+	"github.com/holdfast-operator/holdfast/e2e/rig/apache"
 	api "github.com/holdfast-operator/holdfast/shared/api/v1beta1"
 )
 

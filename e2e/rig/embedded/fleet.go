@@ -4,10 +4,10 @@ import (
 	"context"
 	"errors"
 
-	"github.com/holdfast-operator/holdfast/e2e/rig"
-
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
+
+	"github.com/holdfast-operator/holdfast/e2e/rig"
 )
 
 func (r *Rig) sizeForFleet() {

@@ -8,12 +8,14 @@ import (
 // The bodies of REST responses, with the fields that an operator has a use for.
 
 type jobOverview struct {
-	ID       string         `json:"jid"`
-	Name     string         `json:"name"`
-	State    state          `json:"state"`
-	Start    int64          `json:"start-time"`
-	End      int64          `json:"end-time"`
-	Modified int64          `json:"last-modification"`
+	ID       string `json:"jid"`
+	Name     string `json:"name"`
+	State    state  `json:"state"`
+	Start    int64  `json:"start-time"`
+	End      int64  `json:"end-time"`
+	Modified int64  `json:"last-modification"`
+	// Duration is not modelled. Flink's own client needs the field.
+	Duration int64          `json:"duration"`
 	Tasks    map[string]int `json:"tasks"`
 }
 
