@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"maps"
@@ -124,35 +123,6 @@ func (m *jobManagers) answer(j job, r *http.Request) (answer, error) {
 		m.answers[r.URL.RequestURI()] = a
 	}
 	return a, err
-}
-
-// checkpointFields are those of Flink's that the simulator leaves out. They make the answer as large as a real one.
-const checkpointFields = `{"className":"completed","savepointFormat":null,"checkpointed_size":18350080,"state_size":734003200,
-"end_to_end_duration":1204,"alignment_buffered":0,"processed_data":20480,"persisted_data":0,"num_subtasks":12,
-"num_acknowledged_subtasks":12,"checkpoint_type":"CHECKPOINT","tasks":{},"discarded":false}`
-
-// advanceCheckpoints has the checkpoint of that id complete now, and adds the history that Flink sends with it.
-func advanceCheckpoints(body []byte, id int) ([]byte, error) {
-	type detail = map[string]json.RawMessage
-	var stats struct {
-		Counts  json.RawMessage   `json:"counts"`
-		Latest  map[string]detail `json:"latest"`
-		History []detail          `json:"history"`
-	}
-	if err := json.Unmarshal(body, &stats); err != nil {
-		return nil, err
-	}
-	completed := stats.Latest["completed"]
-	if completed == nil {
-		return body, nil
-	}
-	if err := json.Unmarshal([]byte(checkpointFields), &completed); err != nil {
-		return nil, err
-	}
-	completed["id"] = fmt.Append(nil, id)
-	completed["latest_ack_timestamp"] = fmt.Append(nil, time.Now().UnixMilli())
-	stats.History = slices.Repeat([]detail{completed}, 10)
-	return json.Marshal(stats)
 }
 
 // countAnew forgets which JobManagers have answered.
