@@ -21,7 +21,7 @@ func (b *bench) measureOther(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(filepath.Dir(hosts))
+	defer func() { _ = os.RemoveAll(filepath.Dir(hosts)) }() // It is in the temporary folder.
 
 	var running *apache.Operator
 	launch := func() (_ process, err error) {
