@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"os"
 	"os/exec"
@@ -58,14 +57,6 @@ func startProcess(program string, args, env []string, logFile string) (*Process,
 		close(p.exited)
 	}()
 	return p, nil
-}
-
-func freeAddress() (string, error) {
-	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
-	if err != nil {
-		return "", err
-	}
-	return listener.Addr().String(), listener.Close()
 }
 
 // Probe asks the health endpoint at path, as a kubelet would.
