@@ -32,6 +32,10 @@ func (r *Rig) startControlPlane(context.Context) error {
 	if err := builder.AddToScheme(scheme); err != nil {
 		return err
 	}
+	webhookPort, err := freePort()
+	if err != nil {
+		return err
+	}
 	r.env = &envtest.Environment{
 		Scheme:                   scheme,
 		UseExistingCluster:       new(false),
@@ -40,6 +44,7 @@ func (r *Rig) startControlPlane(context.Context) error {
 		ControlPlaneStopTimeout:  patience,
 		WebhookInstallOptions: envtest.WebhookInstallOptions{
 			LocalServingHost:   "127.0.0.1",
+			LocalServingPort:   webhookPort,
 			MutatingWebhooks:   r.chart.mutating,
 			ValidatingWebhooks: r.chart.validating,
 			MaxTime:            patience,

@@ -17,13 +17,18 @@ const (
 
 var portsTried atomic.Int64
 
-func freeAddress() (_ string, err error) {
+func freePort() (_ int, err error) {
 	for range blockSize {
 		port := firstPort + os.Getpid()%portBlocks*blockSize + int(portsTried.Add(1))%blockSize
 		var listener *net.TCPListener
 		if listener, err = net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: port}); err == nil {
-			return listener.Addr().String(), listener.Close()
+			return port, listener.Close()
 		}
 	}
-	return "", fmt.Errorf("finding a free port: %w", err)
+	return 0, fmt.Errorf("finding a free port: %w", err)
+}
+
+func freeAddress() (string, error) {
+	port, err := freePort()
+	return fmt.Sprintf("127.0.0.1:%d", port), err
 }
