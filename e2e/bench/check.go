@@ -56,10 +56,9 @@ type repository string
 func manifestPath(j job) string { return j.key().String() + ".yaml" }
 
 func (r repository) write(original []byte) error {
-	from := job(0).key()
 	for j := range job(manyManifests) {
-		path, to := filepath.Join(string(r), manifestPath(j)), j.key()
-		text := strings.NewReplacer(from.Namespace, to.Namespace, from.Name, to.Name).Replace(string(original))
+		path := filepath.Join(string(r), manifestPath(j))
+		text := strings.NewReplacer(j.renames()...).Replace(string(original))
 		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(text), 0o600)); err != nil {
 			return err
 		}

@@ -128,5 +128,6 @@ func (b *bench) churn(ctx context.Context) error {
 func (b *bench) webhook(ctx context.Context) error {
 	r, err := b.admission(ctx)
 	b.table.set("Webhook at 200 requests a second: p50, p99, peak memory", fmt.Sprintf("%s, %s, %s", milliseconds(r.p50), milliseconds(r.p99), r.peak))
+	b.table.set("Its processor time for a request", milliseconds(r.cpu))
 	return err
 }

@@ -24,8 +24,8 @@ const (
 
 // admissionResult is what a new webhook has shown, from its first request on.
 type admissionResult struct {
-	p50, p99       time.Duration
-	resident, peak mebibytes
+	p50, p99 time.Duration
+	peak     mebibytes
 	// cpu is the webhook's processor time for one request.
 	cpu time.Duration
 }
@@ -56,7 +56,7 @@ func (b *bench) admission(ctx context.Context) (r admissionResult, err error) {
 	after, err := usageOf(webhook.PID())
 	return admissionResult{
 		p50: took[len(took)/2], p99: took[len(took)*99/100],
-		resident: after.resident, peak: after.peak, cpu: (after.cpu - before.cpu) / time.Duration(len(took)),
+		peak: after.peak, cpu: (after.cpu - before.cpu) / time.Duration(len(took)),
 	}, err
 }
 

@@ -5,8 +5,8 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
-	"net"
 	"net/http"
+	"strconv"
 )
 
 // Admission is a webhook that the API server does not call, so that a caller can stand in for it.
@@ -28,15 +28,11 @@ func (r *Rig) StartAdmission(ctx context.Context) (*Admission, error) {
 	if err != nil {
 		return nil, err
 	}
-	address, err := freeAddress()
+	port, err := freePort()
 	if err != nil {
 		return nil, err
 	}
-	_, port, err := net.SplitHostPort(address)
-	if err != nil {
-		return nil, err
-	}
-	p, err := r.startProgram(webhook, r.chart.users[webhook], config, "--cert-dir", hooks.LocalServingCertDir, "--port", port)
+	p, err := r.startProgram(webhook, r.chart.users[webhook], config, "--cert-dir", hooks.LocalServingCertDir, "--port", strconv.Itoa(port))
 	if err != nil {
 		return nil, err
 	}
@@ -44,5 +40,5 @@ func (r *Rig) StartAdmission(ctx context.Context) (*Admission, error) {
 		return nil, errors.Join(err, p.Stop())
 	}
 	transport := &http.Transport{TLSClientConfig: &tls.Config{RootCAs: authority}, MaxIdleConnsPerHost: 25}
-	return &Admission{Process: p, URL: "https://" + address, Client: &http.Client{Transport: transport, Timeout: patience}}, nil
+	return &Admission{Process: p, URL: "https://127.0.0.1:" + strconv.Itoa(port), Client: &http.Client{Transport: transport, Timeout: patience}}, nil
 }

@@ -16,8 +16,7 @@ func (r *Rig) sizeForFleet() {
 	r.env.ControlPlane.GetAPIServer().Configure().
 		Set("watch-cache", "true").
 		// Every five minutes it would take a core from the programs under test, to read all of etcd.
-		Set("feature-gates", "DetectCacheInconsistency=false").
-		Set("service-cluster-ip-range", "10.0.0.0/16")
+		Set("feature-gates", "DetectCacheInconsistency=false")
 }
 
 // Freeze stops the simulator, the reconciler and admission, so that the cluster stays as it is.
