@@ -39,7 +39,7 @@ var validate = validator.New()
 
 // group is a struct of options that are set in the same places. The [Catalog] has to list each.
 type group interface {
-	Operator | GC | Scoped | Job | Global | Errors
+	Operator | GC | Scoped | Job | Global | Errors | Autoscaler
 }
 
 // layout is what the tags of a group say.
@@ -102,7 +102,7 @@ func bind[T group](config flinkconf.Config) (T, []OptionError) {
 }
 
 func keyOf(field reflect.StructField) flinkconf.Key {
-	return Prefix + flinkconf.Key(field.Tag.Get("option"))
+	return (Prefix + flinkconf.Key(field.Tag.Get("option"))).Canonical() // The autoscaler's lose the prefix.
 }
 
 func isMap(t reflect.Type) bool {
@@ -117,6 +117,8 @@ func set(field reflect.Value, text string) (err error) {
 		*option = v1beta1.SavepointFormatType(strings.ToUpper(text))
 	case *v1beta1.CheckpointType:
 		*option = v1beta1.CheckpointType(strings.ToUpper(text))
+	case *Aggregator:
+		*option = Aggregator(strings.ToUpper(text))
 	case *LogLevel:
 		*option = LogLevel(strings.ToLower(text))
 	case *LabelMapper:
@@ -125,6 +127,8 @@ func set(field reflect.Value, text string) (err error) {
 		*option = newLabelMapper(labels)
 	case *Schedule:
 		*option, err = ParseSchedule(text)
+	case *Periods:
+		*option, err = ParsePeriods(text)
 	case *[]string:
 		*option, err = parseNames(text)
 	case *map[string]string:
