@@ -52,6 +52,7 @@ linters:
         pure:
           files:
             - "${base-path}/shared/**"
+            - "${base-path}/reconciler/internal/autoscale/**"
             - "${base-path}/reconciler/internal/decide/**"
             - "${base-path}/reconciler/internal/render/**"
             - "${base-path}/reconciler/internal/retention/**"

@@ -79,6 +79,8 @@ type memory struct {
 	overhead           share
 	// reserved is the parts of Flink memory that have a fixed size.
 	reserved int64
+	// offHeap is the part of reserved that a TaskManager has outside its heap.
+	offHeap int64
 	// elastic is the part that takes up the slack when both the heap and Flink memory are given.
 	elastic share
 	// managed and network are zero for a JobManager.
@@ -120,7 +122,8 @@ func readMemory(c Config, p Process, v Version) (_ memory, ok bool) {
 		networkMax = 1024 * mebibyte
 	}
 	m.heap = size("task.heap.size", unset)
-	m.reserved = size("framework.heap.size", 128*mebibyte) + size("framework.off-heap.size", 128*mebibyte) + size("task.off-heap.size", 0)
+	m.offHeap = size("framework.off-heap.size", 128*mebibyte) + size("task.off-heap.size", 0)
+	m.reserved = size("framework.heap.size", 128*mebibyte) + m.offHeap
 	m.network = part("network", 0.1, size("network.min", 64*mebibyte), size("network.max", networkMax))
 	m.elastic = m.network
 	if managed := size("managed.size", unset); managed != unset {
@@ -140,8 +143,7 @@ func (m memory) divide(total int64) *MemoryFault {
 		}
 		return m.surround(m.flink, total)
 	case m.fixed:
-		rest := m.heap + m.reserved + m.managed.min
-		return m.surround(rest+m.network.besides(rest), total)
+		return m.surround(m.sumOfParts(), total)
 	case total == unset:
 		return nil
 	}
@@ -154,6 +156,12 @@ func (m memory) divide(total int64) *MemoryFault {
 		fault.Reason = fmt.Sprintf("after %s for the JVM's metaspace and overhead, %s", roughly(jvm), fault.Reason)
 	}
 	return fault
+}
+
+// sumOfParts returns the size of Flink memory that is fixed.
+func (m memory) sumOfParts() int64 {
+	rest := m.heap + m.reserved + m.managed.min
+	return rest + m.network.besides(rest)
 }
 
 func (m memory) divideFlink(flink int64) *MemoryFault {

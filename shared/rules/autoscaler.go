@@ -3,10 +3,7 @@ package rules
 import (
 	"fmt"
 	"math"
-	"strings"
 	"time"
-
-	"github.com/reugn/go-quartz/quartz"
 
 	"github.com/holdfast-operator/holdfast/shared/flinkconf"
 	"github.com/holdfast-operator/holdfast/shared/settings"
@@ -48,10 +45,8 @@ func (c specCase) autoscalerFindings() Findings {
 		}
 	}
 
-	periods, err := flinkconf.Get(config, autoscaler+"excluded.periods", flinkconf.ParseList, nil)
-	if err != nil || !all(periods, validExcludedPeriod) {
-		found = append(found, c.invalidOption(autoscaler+"excluded.periods",
-			"each item must be a daily range such as 9:00:00-17:00:00, a Quartz cron expression, or one of each joined by &&"))
+	if _, err := settings.ParsePeriods(c.spec.Option(autoscaler + "excluded.periods")); err != nil {
+		found = append(found, c.invalidOption(autoscaler+"excluded.periods", err.Error()))
 	}
 
 	interval, _ := flinkconf.Get(config, settings.Prefix+"reconcile.interval", flinkconf.ParseDuration, c.spec.Scoped.ReconcileInterval)
@@ -73,30 +68,4 @@ func (b bound) String() string {
 		return fmt.Sprintf("must be a number of at least %g", b.low)
 	}
 	return fmt.Sprintf("must be a number from %g to %g", b.low, b.high)
-}
-
-func validExcludedPeriod(period string) bool {
-	first, second, joined := strings.Cut(period, "&&")
-	if !joined {
-		return dailyRange(period) || cron(period)
-	}
-	return dailyRange(first) && cron(second) || cron(first) && dailyRange(second)
-}
-
-func dailyRange(text string) bool {
-	from, to, _ := strings.Cut(text, "-")
-	start, startErr := time.Parse("15:4:5", strings.TrimSpace(from))
-	end, endErr := time.Parse("15:4:5", strings.TrimSpace(to))
-	return startErr == nil && endErr == nil && start.Before(end)
-}
-
-func cron(text string) bool { return quartz.ValidateCronExpression(strings.TrimSpace(text)) == nil }
-
-func all[T any](items []T, holds func(T) bool) bool {
-	for _, item := range items {
-		if !holds(item) {
-			return false
-		}
-	}
-	return true
 }

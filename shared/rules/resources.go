@@ -59,7 +59,7 @@ func (c specCase) resourceFindings() Findings {
 }
 
 func (c specCase) sizesAreSet(keys []flinkconf.Key) bool {
-	return all(keys, func(key flinkconf.Key) bool { return parses(flinkconf.ParseSize)(c.spec.Option(key)) })
+	return !slices.ContainsFunc(keys, func(key flinkconf.Key) bool { return !parses(flinkconf.ParseSize)(c.spec.Option(key)) })
 }
 
 func (r role) hasMemory() bool {

@@ -146,7 +146,7 @@ func set(field reflect.Value, text string) (err error) {
 			err = fmt.Errorf("%q is not a whole number", text)
 		}
 	case *float64:
-		if *option, err = strconv.ParseFloat(text, 64); err != nil {
+		if *option, err = flinkconf.ParseFloat(text); err != nil {
 			err = fmt.Errorf("%q is not a number", text)
 		}
 	default:

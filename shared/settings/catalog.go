@@ -42,7 +42,7 @@ func Catalog() []Option { return catalog() }
 
 var catalog = sync.OnceValue(func() []Option {
 	return slices.Concat(
-		optionsOf[Job](PerResource), optionsOf[Scoped](AnyLayer), optionsOf[Errors](AnyLayer),
+		optionsOf[Job](PerResource), optionsOf[Autoscaler](PerResource), optionsOf[Scoped](AnyLayer), optionsOf[Errors](AnyLayer),
 		optionsOf[Global](TopLevel), optionsOf[GC](TopLevel), optionsOf[Operator](AtStart),
 		[]Option{{Name: nameOf(PolicyPrefix) + "*", Reach: AnyLayer, Default: string(EnforceDefault)}},
 		inertOptions(),

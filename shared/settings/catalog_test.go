@@ -80,6 +80,12 @@ var _ = Describe("The catalog", func() {
 				}
 			}
 		}
+		for _, row := range rowsUnder("../../docs/autoscaler.md", "Options") {
+			defaults := strings.Split(row.cells[1], ", ")
+			for i, name := range row.names {
+				listed = append(listed, entry{string(flinkconf.AutoscalerPrefix) + name, settings.PerResource, plain(defaults[min(i, len(defaults)-1)])})
+			}
+		}
 		for _, option := range settings.Catalog() {
 			text := option.Why
 			if option.Reach != settings.Nowhere {

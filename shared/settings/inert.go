@@ -8,8 +8,12 @@ var inert = []struct {
 	{"Blue/green deployments are not supported yet", []string{
 		"bluegreen.abort.grace-period", "bluegreen.reconciliation.reschedule-interval", "bluegreen.deployment-deletion.delay",
 	}},
-	{"The autoscaler and scaling in place are not supported yet", []string{
-		"job.autoscaler.*", "job.upgrade.inplace-scaling.enabled", "cluster.resource-view.refresh-interval",
+	{"Scaling in place is not supported yet", []string{"job.upgrade.inplace-scaling.enabled"}},
+	{"The autoscaler does not look for room on the nodes. Bound it with job.autoscaler.quota.cpu and job.autoscaler.quota.memory", []string{
+		"cluster.resource-view.refresh-interval",
+	}},
+	{"There is no JVM to load a plugin into. The autoscaler works as it does without one", []string{
+		"job.autoscaler.metrics.custom-evaluator*", "job.autoscaler.scaling.custom-executor*", "job.autoscaler.scaling.parallelism-alignment.mode.*",
 	}},
 	{"There is no fixed wait: a ready JobManager is asked until it answers, each observer.progress-check.interval", []string{
 		"observer.rest-ready.delay",

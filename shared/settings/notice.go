@@ -63,13 +63,13 @@ func noticeOf(written flinkconf.Key) (Notice, bool) {
 			return mistake("Its Flink version is not known: write it as in v1_20 or v1_19+")
 		}
 	}
-	if !key.HasPrefix(Prefix) {
+	if !key.ForOperator() {
 		return Notice{}, false
 	}
 
 	switch option, known := Lookup(key); {
 	case !known:
-		return mistake("It is not known. The nearest known key is " + string(Prefix) + nearest(nameOf(key)))
+		return mistake("It is not known. The nearest known key is " + string((Prefix + flinkconf.Key(nearest(nameOf(key)))).Canonical()))
 	case option.Reach == Nowhere:
 		return Notice{Key: written, Why: option.Why}, true
 	case layer != "" && option.Reach < AnyLayer:

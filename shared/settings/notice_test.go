@@ -35,13 +35,15 @@ var _ = Describe("A key in the file", func() {
 		Entry("one that is not applicable", operator+"retry.max.attempts", false, "Retries never end"),
 		Entry("its old name", operator+"reconciler.flink.cancel.job.timeout", false, "cancellation"),
 		Entry("a plugin's", operator+"plugins.listeners.audit.class", false, "JVM"),
-		Entry("the autoscaler's", operator+"job.autoscaler.target.utilization", false, "not supported yet"),
+		Entry("an autoscaler plugin's", "job.autoscaler.scaling.custom-executor.audit.class", false, "JVM"),
+		Entry("a slip in the autoscaler's", "job.autoscaler.metrics.windows", true, "is job.autoscaler.metrics.window"),
 	)
 
 	DescribeTable("that works is not",
 		func(key, value string) { Expect(notices(key, value)).To(BeEmpty()) },
 		Entry(nil, "taskmanager.numberOfTaskSlots", "2"),
 		Entry(nil, operator+"reconciler.max.parallelism", "2"),
+		Entry(nil, operator+"job.autoscaler.target.utilization", "0.5"),
 		Entry(nil, operator+"user.artifacts.http.header.Authorization", "x"),
 		Entry(nil, namespace+"ads."+operator+"holdfast.rules.state-discarded", "off"),
 		Entry(nil, version+"v1_19+."+operator+"exception.label.mapper", "a:b"),

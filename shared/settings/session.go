@@ -28,6 +28,9 @@ func (r *Resolved) Hosting(name string, job *v1beta1.FlinkDeploymentSpec) *Resol
 	return r.settings.ResolveOn(r.namespace, Session{Name: name, Spec: r.Spec}, job)
 }
 
+// Cluster resolves the spec of a session job's cluster, which has to be known.
+func (r *Resolved) Cluster() *Resolved { return r.settings.Resolve(r.namespace, r.Session.Spec) }
+
 // TakesJobOptions reports whether Flink's options in the spec reach the job. A session cluster
 // before Flink 1.17 runs every job with its own.
 func (r *Resolved) TakesJobOptions() bool {

@@ -63,7 +63,7 @@ const (
 type VertexReport struct {
 	ID   VertexID
 	Name string
-	// Recommended is what the vertex would get if the job were rescaled now.
+	// Recommended is what the vertex would get if the job were rescaled now, or once its scale-down is due.
 	Parallelism, Recommended int
 	// Load is the share of its time that it is busy, from 0 to 1.
 	Load float64

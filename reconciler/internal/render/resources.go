@@ -51,6 +51,26 @@ func Footprint(in Input) (Size, error) {
 	return size, nil
 }
 
+// TaskManagerSize is what one TaskManager asks for and offers.
+type TaskManagerSize struct {
+	CPU    float64
+	Memory int64
+	Slots  int
+	// Config is the cluster's, with Memory as its taskmanager.memory.process.size unless that is not known.
+	Config flinkconf.Config
+}
+
+// TaskManagerOf returns the size of a cluster's TaskManagers. Its arguments are as in [Input].
+func TaskManagerOf(spec *v1beta1.FlinkDeploymentSpec, config flinkconf.Config) (TaskManagerSize, error) {
+	r := &renderer{in: Input{Spec: spec}, options: options{config: flinkconf.Merge(config)}}
+	r.configureResources(taskManager)
+	size := TaskManagerSize{CPU: r.cpu(taskManager), Memory: r.processMemory(taskManager), Slots: int(r.count(flinkconf.TaskSlots)), Config: r.config}
+	if size.Memory > 0 {
+		r.fill(taskManager.memory, flinkconf.FormatSize(size.Memory))
+	}
+	return size, r.err()
+}
+
 func (r *renderer) taskManagers() int32 {
 	switch {
 	case r.standalone() && r.has(taskManager.replicas):
