@@ -105,11 +105,12 @@ type Event struct {
 	Message string
 }
 
-// EventReason is the reason of a Kubernetes event, as the Apache operator has it.
+// EventReason is the reason of a Kubernetes event.
 type EventReason string
 
-// The reasons of events.
+// The reasons of events. All but the first are the Apache operator's.
 const (
+	EventOptionIgnored  EventReason = "AutoscalerOptionIgnored"
 	EventScalingReport  EventReason = "ScalingReport"
 	EventIneffective    EventReason = "IneffectiveScaling"
 	EventLimited        EventReason = "ScalingLimited"

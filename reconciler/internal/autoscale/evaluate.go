@@ -23,8 +23,11 @@ type evaluation struct {
 // Evaluate says whether to rescale a job. Once any vertex that can change is out of its bounds,
 // every vertex is brought to its target, so that one restart does for all.
 func Evaluate(in Input) Decision {
-	options, _ := in.Spec.Autoscaler() // The spec rules report bad ones.
+	options, unusable := in.Spec.Autoscaler()
 	e := &evaluation{Input: in, options: options, history: in.History}
+	for _, bad := range unusable { // The spec rules refuse only those that the Apache operator does.
+		e.warn(EventOptionIgnored, string(bad.Key), fmt.Sprintf("%v. Its default is used", bad))
+	}
 	if len(in.Window.samples) < 2 {
 		return e.wait()
 	}
