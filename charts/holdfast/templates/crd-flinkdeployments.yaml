@@ -9454,6 +9454,77 @@ spec:
               autoscaler:
                 description: Autoscaler is what the autoscaler has decided.
                 properties:
+                  evaluation:
+                    description: Evaluation is what the autoscaler last made of the
+                      job.
+                    properties:
+                      message:
+                        description: Message is a sentence on the outcome.
+                        type: string
+                      outcome:
+                        description: Outcome is where it ended, such as Collecting,
+                          Balanced or AdviceOnly.
+                        type: string
+                      time:
+                        description: 'Time is when the vertices'' figures were noted:
+                          with each new recommendation, and else at most every 10
+                          minutes.'
+                        format: date-time
+                        type: string
+                      vertices:
+                        description: Vertices are in the order that records flow.
+                        items:
+                          description: VertexEvaluation is what was measured of a
+                            vertex, and what follows.
+                          properties:
+                            backlog:
+                              description: Backlog is how many records wait for a
+                                source.
+                              format: int64
+                              type: integer
+                            capacity:
+                              description: Capacity is how many it could process.
+                              format: int64
+                              type: integer
+                            id:
+                              description: ID is Flink's id of the vertex.
+                              type: string
+                            loadPercent:
+                              description: LoadPercent is the share of its time that
+                                it is busy.
+                              format: int64
+                              type: integer
+                            message:
+                              description: Message is a sentence on the reason.
+                              type: string
+                            name:
+                              description: Name is the beginning of its name.
+                              type: string
+                            parallelism:
+                              description: Parallelism is the one that it ran with.
+                              format: int64
+                              type: integer
+                            reason:
+                              description: Reason is why it has that recommendation,
+                                in one word.
+                              type: string
+                            recommended:
+                              description: Recommended is what it would get if the
+                                job were rescaled.
+                              format: int64
+                              type: integer
+                            targetRate:
+                              description: TargetRate is how many records a second
+                                arrive for it.
+                              format: int64
+                              type: integer
+                          type: object
+                        type: array
+                    type: object
+                  history:
+                    description: History is the past rescales and the scale-downs
+                      that wait, in a form of the autoscaler's own.
+                    type: string
                   overrides:
                     description: Overrides are laid over the spec while job.autoscaler.enabled
                       is true. The spec itself is never rewritten.
@@ -9475,6 +9546,65 @@ spec:
                           type: string
                         description: Parallelism is that of each vertex, by its id.
                         type: object
+                    type: object
+                  rescale:
+                    description: Rescale is the latest change of the overrides, until
+                      the job is seen to work with it.
+                    properties:
+                      decidedAt:
+                        description: DecidedAt is when it began.
+                        format: date-time
+                        type: string
+                      generation:
+                        description: Generation is that of the spec that it was decided
+                          under.
+                        format: int64
+                        type: integer
+                      previous:
+                        description: Previous are the overrides to go back to.
+                        properties:
+                          memory:
+                            description: Memory is a TaskManager's, or its request.
+                            type: string
+                          memoryLimit:
+                            description: MemoryLimit is its limit.
+                            type: string
+                          options:
+                            additionalProperties:
+                              type: string
+                            description: Options are those under taskmanager.memory.
+                              An empty value removes one.
+                            type: object
+                          parallelism:
+                            additionalProperties:
+                              type: string
+                            description: Parallelism is that of each vertex, by its
+                              id.
+                            type: object
+                        type: object
+                      stage:
+                        description: Stage is how far it has come.
+                        enum:
+                        - Decided
+                        - Deployed
+                        - Undoing
+                        type: string
+                    type: object
+                  setbacks:
+                    description: Setbacks tells of the rescales in a row that were
+                      refused or undone. Each delays the next for longer.
+                    properties:
+                      count:
+                        description: Count is their number.
+                        format: int64
+                        type: integer
+                      lastCause:
+                        description: LastCause is why it failed.
+                        type: string
+                      lastTime:
+                        description: LastTime is when the last was seen.
+                        format: date-time
+                        type: string
                     type: object
                 type: object
               clusterInfo:
@@ -10128,6 +10258,44 @@ spec:
                     description: Rewound is true if Flink took the job back to older
                       state, and that could not be undone.
                     type: boolean
+                  scaling:
+                    description: Scaling is how its vertices compare with pipeline.jobvertex-parallelism-overrides.
+                    properties:
+                      before:
+                        description: Before is the option as it was before a change
+                          in place that Flink has yet to accept.
+                        type: string
+                      checked:
+                        description: Checked is when the job's tasks had last changed
+                          as the two were compared, in Flink's milliseconds since
+                          the epoch.
+                        format: int64
+                        type: integer
+                      mismatch:
+                        description: Mismatch names a vertex that does not have its
+                          override, and the likely cause.
+                        type: string
+                      refused:
+                        description: Refused is true if Flink did not accept such
+                          a change. This run is then rescaled by an upgrade.
+                        type: boolean
+                      since:
+                        description: Since is when the wait for the overrides to take
+                          effect began.
+                        format: date-time
+                        type: string
+                      stage:
+                        description: |-
+                          Stage is absent if this run was neither started nor rescaled with overrides, nor seen to follow them.
+                          A mismatch is then only reported.
+                        enum:
+                        - Unchecked
+                        - Requested
+                        - Accepted
+                        - InEffect
+                        - Missed
+                        type: string
+                    type: object
                   source:
                     description: Source is where its state came from.
                     enum:

@@ -33,6 +33,7 @@ const (
 	ReasonTearingDown        Reason = "TearingDown"
 	ReasonStarting           Reason = "Starting"
 	ReasonJobNotRunning      Reason = "JobNotRunning"
+	ReasonRescaling          Reason = "Rescaling"
 	ReasonQueued             Reason = "Queued"
 	ReasonPreflight          Reason = "Preflight"
 	ReasonIssuingCertificate Reason = "IssuingCertificate"

@@ -56,6 +56,9 @@ type Run struct {
 	// Restarts is the health check's baseline of the job's own restarts.
 	Restarts Sample `json:"restarts,omitzero"`
 
+	// Scaling is how its vertices compare with pipeline.jobvertex-parallelism-overrides.
+	Scaling Scaling `json:"scaling,omitzero"`
+
 	// JobManagers are the names of its JobManager pods, by which they are found if they lose their labels.
 	JobManagers []string `json:"jobManagers,omitzero"`
 
