@@ -4,13 +4,13 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"strconv"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
 	"github.com/holdfast-operator/holdfast/reconciler/internal/autoscale"
-	"github.com/holdfast-operator/holdfast/shared/spectest"
 )
 
 const (
@@ -76,22 +76,22 @@ type day struct {
 	// reversals are rescales that turn some vertex around, and soonestDown the least time from growing to shrinking.
 	reversals   int
 	soonestDown time.Duration
-	// backlog is the age of the oldest unread record, and behind the time for which that was over a minute.
-	worstBacklog, backlog, behind time.Duration
-	slotHours                     float64
-	busyHours, subtaskHours       float64
+	// A backlog is the age of the oldest unread record, and behind is the time for which that was over a minute.
+	worstBacklog, behind    time.Duration
+	slotHours               float64
+	busyHours, subtaskHours float64
 }
 
-func simulate(seed uint64, sizedFor float64, edits ...spectest.Edit) *day {
+func simulate(seed uint64, sizedFor float64, scales bool) *day {
 	d := &day{stages: pipeline(sizedFor), random: rand.New(rand.NewPCG(seed, 0)), arrived: []float64{0}, soonestDown: 24 * time.Hour}
-	d.job = running(d.stages[0].vertex, d.stages[1].vertex, d.stages[2].vertex).with(edits...)
+	d.job = running(d.stages[0].vertex, d.stages[1].vertex, d.stages[2].vertex)
 	drift := 0.0
 	for at := tick; at <= 24*time.Hour; at += tick {
 		// The drift has a deviation of 8%, and lasts for about a quarter of an hour.
 		drift = 0.99*drift + 0.0113*d.random.NormFloat64()
 		d.Now = midnight.Add(at)
 		d.process(demand(at) * (1 + drift))
-		if at%time.Minute == 0 && d.Now.After(d.runningSince) {
+		if scales && at%time.Minute == 0 && d.Now.After(d.runningSince) {
 			if decision := d.look(); decision.Rescale != nil {
 				d.rescale(decision)
 			}
@@ -126,21 +126,21 @@ func (d *day) process(arriving float64) {
 	for d.arrived = append(d.arrived, total); d.oldest+1 < len(d.arrived) && d.arrived[d.oldest+1] <= total-src.lag+1; {
 		d.oldest++
 	}
-	d.backlog = time.Duration(len(d.arrived)-1-d.oldest) * tick
-	d.worstBacklog = max(d.worstBacklog, d.backlog)
-	if d.backlog > time.Minute {
+	backlog := time.Duration(len(d.arrived)-1-d.oldest) * tick
+	d.worstBacklog = max(d.worstBacklog, backlog)
+	if backlog > time.Minute {
 		d.behind += tick
 	}
 }
 
 func (d *day) rescale(decision autoscale.Decision) {
 	reversed := false
-	for i, s := range d.stages {
-		to := decision.Vertices[i]
-		if decision.Rescale.Overrides.Parallelism[string(s.ID)] == fmt.Sprint(s.Parallelism) {
+	for _, s := range d.stages {
+		to, _ := strconv.Atoi(decision.Rescale.Overrides.Parallelism[string(s.ID)])
+		if to == s.Parallelism {
 			continue
 		}
-		grows := to.Recommended > s.Parallelism
+		grows := to > s.Parallelism
 		reversed = reversed || !s.lastChange.IsZero() && grows != s.grew
 		if s.grew && !grows {
 			d.soonestDown = min(d.soonestDown, d.Now.Sub(s.lastChange))
@@ -161,16 +161,16 @@ func (d *day) String() string {
 var _ = Describe("Over a day of varying load, a job with the default options", func() {
 	for seed := range uint64(seeds) {
 		It(fmt.Sprintf("keeps up and does not oscillate, with seed %d", seed), func() {
-			scaled := simulate(seed, demand(0))
-			fixed := simulate(seed, demand(12*time.Hour), option("scaling.enabled", "false"))
+			scaled := simulate(seed, demand(0), true)
+			fixed := simulate(seed, demand(12*time.Hour), false)
 			AddReportEntry("day", fmt.Sprintf("scaled: %s\nfixed: %s", scaled, fixed), ReportEntryVisibilityFailureOrVerbose)
 
-			Expect(scaled.worstBacklog).To(BeNumerically("<=", 10*time.Minute))
-			Expect(scaled.behind).To(BeNumerically("<=", 3*time.Hour))
-			Expect(scaled.rescales).To(BeNumerically("<=", 10))
-			Expect(scaled.reversals).To(BeNumerically("<=", 3))
+			Expect(scaled.worstBacklog).To(BeNumerically("<=", 5*time.Minute))
+			Expect(scaled.behind).To(BeNumerically("<=", 30*time.Minute))
+			Expect(scaled.rescales).To(BeNumerically("<=", 7))
+			Expect(scaled.reversals).To(BeNumerically("<=", 1), "the wave itself turns once")
 			Expect(scaled.soonestDown).To(BeNumerically(">=", time.Hour))
-			Expect(scaled.slotHours).To(BeNumerically("<", 0.8*fixed.slotHours))
+			Expect(scaled.slotHours).To(BeNumerically("<", 0.7*fixed.slotHours))
 		})
 	}
 })

@@ -14,10 +14,11 @@ type evaluation struct {
 	Input
 	options *settings.Autoscaler
 	// history is this evaluation's own copy.
-	history    History
-	backlogged bool
-	vertices   []VertexReport
-	events     []Event
+	history History
+	// lower and upper bound the utilization.
+	lower, upper float64
+	vertices     []VertexReport
+	events       []Event
 }
 
 // Evaluate says whether to rescale a job. Once any vertex that can change is out of its bounds,
@@ -42,7 +43,10 @@ func Evaluate(in Input) Decision {
 		return e.end(MemoryPressure, cause)
 	}
 
-	e.backlogged = slices.ContainsFunc(vertices, func(m measured) bool { return m.backlogged(options) })
+	e.lower, e.upper = options.Lower, options.Upper
+	if slices.ContainsFunc(vertices, func(m measured) bool { return m.backlogged(options) }) {
+		e.lower, e.upper = 0, 1
+	}
 	var changes []change
 	for _, m := range vertices {
 		c, report := e.advise(m)

@@ -19,7 +19,7 @@ const mebibyte = 1 << 20
 
 func memoryUse(heap, managed float64) autoscale.Metrics {
 	return autoscale.Metrics{
-		"Status.JVM.Memory.Heap.Max": {Max: 500 * mebibyte}, "Status.JVM.Memory.Heap.Used": {Max: heap * mebibyte},
+		"Status.JVM.Memory.Heap.Max": {Max: max(500, heap) * mebibyte}, "Status.JVM.Memory.Heap.Used": {Max: heap * mebibyte},
 		"Status.Flink.Memory.Managed.Used": {Max: managed * mebibyte}, "Status.JVM.Memory.Metaspace.Used": {Max: 100 * mebibyte},
 		"Status.JVM.GarbageCollector.All.TimeMsPerSecond": {Max: 300},
 	}

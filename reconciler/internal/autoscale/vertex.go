@@ -60,17 +60,17 @@ func (e *evaluation) advise(m measured) (change, VertexReport) {
 		}
 		c.to, c.outOfBounds = waiting.Steps[0].To, waiting.Steps[0].OutOfBounds
 	}
-	reason, message := c.explain()
+	reason, message := e.explain(c)
 	return c, m.report(c.to, reason, message)
 }
 
-func (c change) explain() (Reason, string) {
+func (e *evaluation) explain(c change) (Reason, string) {
 	switch {
 	case !c.outOfBounds:
 		return WithinBounds, "Its load is within bounds, so it changes only along with another vertex"
 	case c.to < c.Parallelism:
 		return Underused, "It has more capacity than it needs"
-	case c.catchUp > 0 && c.capacity >= c.arriving:
+	case c.capacity >= e.needed(c.measured, e.upper, false)-c.catchUp:
 		return Backlogged, "It keeps up, but has too little to spare for the backlog"
 	default:
 		return Overloaded, "It has too little capacity for its input"
@@ -91,11 +91,7 @@ func (e *evaluation) needed(m measured, utilization float64, restart bool) float
 }
 
 func (e *evaluation) outOfBounds(m measured) bool {
-	upper, lower := e.options.Upper, e.options.Lower
-	if e.backlogged {
-		upper, lower = 1, 0
-	}
-	return m.capacity < e.needed(m, upper, false) || m.capacity > e.needed(m, lower, true)
+	return m.capacity < e.needed(m, e.upper, false) || m.capacity > e.needed(m, e.lower, true)
 }
 
 // size returns the parallelism that comes nearest to multiplying a vertex's capacity by factor.

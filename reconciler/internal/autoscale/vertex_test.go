@@ -53,8 +53,7 @@ var _ = Describe("A vertex", func() {
 	})
 
 	It("is not lowered while every subtask is busy, however low its computed input, and the report has both signals", func() {
-		b := operator("b", 10, 1000, 1, "a")
-		j := running(source("a", 1, 1000, 0.5), b).with(plain)
+		j := running(source("a", 1, 1000, 0.5), operator("b", 10, 1000, 1, "a"))
 		j.vertices[0].lag, j.vertices[0].lagGrowth = 9e5, -900
 		j.with(plain, option("catch-up.duration", "0"), option("backlog-processing.lag-threshold", "1d"), option("metrics.window", "10m"))
 		d := j.after(15)
