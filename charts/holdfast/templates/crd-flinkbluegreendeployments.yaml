@@ -23,6 +23,9 @@ spec:
     - jsonPath: .status.jobStatus.state
       name: Job Status
       type: string
+    - jsonPath: .status.active.color
+      name: Active
+      type: string
     - jsonPath: .status.conditions[?(@.type=="Ready")].status
       name: Ready
       type: string
@@ -9584,6 +9587,25 @@ spec:
                 description: AbortTimestamp is when the switch in progress is given
                   up, in ISO 8601.
                 type: string
+              active:
+                description: Active is the side that has the application's state,
+                  and that the Ingress leads to.
+                properties:
+                  color:
+                    description: Color ends its name.
+                    enum:
+                    - BLUE
+                    - GREEN
+                    type: string
+                  initialSavepointPath:
+                    description: InitialSavepointPath is what it first started from,
+                      and takes the place of the template's.
+                    type: string
+                  uid:
+                    description: UID is its own, once it has been seen. If it is missing
+                      after that, someone has deleted it.
+                    type: string
+                type: object
               blueGreenState:
                 description: BlueGreenState is the active side, or the step of a switch.
                 enum:
@@ -9615,6 +9637,79 @@ spec:
                       type: string
                   type: object
                 type: array
+              deployed:
+                description: Deployed is what the active side's spec asked for, and
+                  what it used up.
+                properties:
+                  generation:
+                    description: Generation is the generation of the deployed spec.
+                    format: int64
+                    type: integer
+                  releasedAt:
+                    description: ReleasedAt is when the deployed spec's time to become
+                      stable began.
+                    format: date-time
+                    type: string
+                  spentAbort:
+                    description: SpentAbort is the value of holdfast.dev/abort that
+                      has been acted on.
+                    type: string
+                  spentAllows:
+                    description: SpentAllows are the latest values of holdfast.dev/allow
+                      that let a change pass, newest first.
+                    items:
+                      type: string
+                    type: array
+                  spentAssumeStopped:
+                    description: SpentAssumeStopped is the value of holdfast.dev/assume-stopped
+                      that has been acted on.
+                    type: string
+                  spentRedeployNonces:
+                    description: SpentRedeployNonces are the latest values of savepointRedeployNonce
+                      that took effect, newest first.
+                    items:
+                      format: int64
+                      type: integer
+                    type: array
+                  spentRestores:
+                    description: |-
+                      SpentRestores are the values of holdfast.dev/restore-from that have been acted on,
+                      newest first. They are forgotten when the annotation is removed.
+                    items:
+                      type: string
+                    type: array
+                  stableUpgradeMode:
+                    description: StableUpgradeMode is the user's mode in the last
+                      stable spec.
+                    enum:
+                    - last-state
+                    - savepoint
+                    - stateless
+                    type: string
+                  upgradeMode:
+                    description: UpgradeMode is the user's mode. It is intent only,
+                      and does not say where state is.
+                    enum:
+                    - last-state
+                    - savepoint
+                    - stateless
+                    type: string
+                  withdrawn:
+                    description: Withdrawn is a spec that was rolled back or aborted.
+                      It is not tried again until it is edited.
+                    properties:
+                      cause:
+                        description: Cause is what was wrong with it.
+                        type: string
+                      generation:
+                        description: Generation is the spec's generation.
+                        format: int64
+                        type: integer
+                      reason:
+                        description: Reason is RolledBack or Aborted.
+                        type: string
+                    type: object
+                type: object
               deploymentReadyTimestamp:
                 description: DeploymentReadyTimestamp is when the new side became
                   ready, in ISO 8601.
@@ -9622,6 +9717,9 @@ spec:
               error:
                 description: Error is the present fault, if there is one.
                 type: string
+              everRan:
+                description: EverRan is true once an active side has been seen running.
+                type: boolean
               jobStatus:
                 description: JobStatus describes the rollout. Only its state is set.
                 properties:
@@ -9826,10 +9924,12 @@ spec:
                     type: string
                 type: object
               lastReconciledSpec:
-                description: LastReconciledSpec is the spec last acted on, as JSON.
+                description: LastReconciledSpec is the spec of the active side, as
+                  JSON.
                 type: string
               lastReconciledTimestamp:
-                description: LastReconciledTimestamp is when that was, in ISO 8601.
+                description: LastReconciledTimestamp is when that was recorded, in
+                  ISO 8601.
                 type: string
               observedGeneration:
                 description: ObservedGeneration is the generation that the conditions
@@ -9840,6 +9940,68 @@ spec:
                 description: SavepointTriggerID identifies the savepoint that the
                   new side will start from.
                 type: string
+              switch:
+                description: Switch is the attempt in progress to replace it.
+                properties:
+                  allow:
+                    description: Allow is the value of holdfast.dev/allow that let
+                      the spec pass.
+                    type: string
+                  generation:
+                    description: Generation is that of the spec that it leads to.
+                    format: int64
+                    type: integer
+                  jobId:
+                    description: JobID is the job that this is taken of.
+                    type: string
+                  phase:
+                    description: Phase is how far it has come.
+                    enum:
+                    - Savepointing
+                    - Starting
+                    - Retiring
+                    - Aborting
+                    type: string
+                  provenAt:
+                    description: ProvenAt is when it was first seen with a checkpoint.
+                    format: date-time
+                    type: string
+                  ranAt:
+                    description: RanAt is when it was first seen running.
+                    format: date-time
+                    type: string
+                  since:
+                    description: Since is when its time to prove itself began. A pause
+                      sets that back.
+                    format: date-time
+                    type: string
+                  snapshot:
+                    description: Snapshot names the FlinkStateSnapshot that the new
+                      side starts from, if it needs one.
+                    type: string
+                  startedAt:
+                    description: StartedAt is when it began.
+                    format: date-time
+                    type: string
+                  to:
+                    description: To is the new side.
+                    properties:
+                      color:
+                        description: Color ends its name.
+                        enum:
+                        - BLUE
+                        - GREEN
+                        type: string
+                      initialSavepointPath:
+                        description: InitialSavepointPath is what it first started
+                          from, and takes the place of the template's.
+                        type: string
+                      uid:
+                        description: UID is its own, once it has been seen. If it
+                          is missing after that, someone has deleted it.
+                        type: string
+                    type: object
+                type: object
             type: object
         type: object
     served: true

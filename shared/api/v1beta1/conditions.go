@@ -37,6 +37,7 @@ const (
 	ReasonQueued             Reason = "Queued"
 	ReasonPreflight          Reason = "Preflight"
 	ReasonIssuingCertificate Reason = "IssuingCertificate"
+	ReasonSwitching          Reason = "Switching"
 	ReasonSearching          Reason = "Searching"
 	ReasonAdopting           Reason = "Adopting"
 	ReasonHandingBack        Reason = "HandingBack"

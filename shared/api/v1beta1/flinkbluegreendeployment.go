@@ -9,6 +9,7 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 // +kubebuilder:resource:shortName=flinkbgdep
 // +kubebuilder:subresource:status
 // +kubebuilder:printcolumn:name="Job Status",type=string,JSONPath=`.status.jobStatus.state`
+// +kubebuilder:printcolumn:name="Active",type=string,JSONPath=`.status.active.color`
 // +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
 // +kubebuilder:printcolumn:name="Reason",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
@@ -64,13 +65,22 @@ type TemplateMetadata struct {
 type FlinkBlueGreenDeploymentStatus struct {
 	Outcome `json:",inline"`
 
+	// Active is the side that has the application's state, and that the Ingress leads to.
+	Active Side `json:"active,omitzero"`
+	// Switch is the attempt in progress to replace it.
+	Switch *Switch `json:"switch,omitempty"`
+	// Deployed is what the active side's spec asked for, and what it used up.
+	Deployed *Deployed `json:"deployed,omitempty"`
+	// EverRan is true once an active side has been seen running.
+	EverRan bool `json:"everRan,omitempty"`
+
 	// BlueGreenState is the active side, or the step of a switch.
 	BlueGreenState BlueGreenState `json:"blueGreenState,omitempty"`
 	// JobStatus describes the rollout. Only its state is set.
 	JobStatus JobStatus `json:"jobStatus,omitzero"`
-	// LastReconciledSpec is the spec last acted on, as JSON.
+	// LastReconciledSpec is the spec of the active side, as JSON.
 	LastReconciledSpec string `json:"lastReconciledSpec,omitempty"`
-	// LastReconciledTimestamp is when that was, in ISO 8601.
+	// LastReconciledTimestamp is when that was recorded, in ISO 8601.
 	LastReconciledTimestamp string `json:"lastReconciledTimestamp,omitempty"`
 	// AbortTimestamp is when the switch in progress is given up, in ISO 8601.
 	AbortTimestamp string `json:"abortTimestamp,omitempty"`

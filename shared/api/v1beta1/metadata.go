@@ -39,7 +39,7 @@ const (
 	AnnotationGuarded = "holdfast.dev/restore-guard"
 	// AnnotationReplicas is the number of TaskManagers that a standalone cluster was last given.
 	AnnotationReplicas = "holdfast.dev/replicas"
-	// AnnotationApplied lists what a spec set on an Ingress, which is all that a later spec may remove.
+	// AnnotationApplied lists what a resource set on its Ingress or its side, which is all that it may later remove.
 	AnnotationApplied = "holdfast.dev/applied"
 	// AnnotationGeneration is the generation that a JobManager was deployed at.
 	AnnotationGeneration = "flinkdeployment.flink.apache.org/generation"
