@@ -19,11 +19,15 @@ const (
 	seeds    = 5
 )
 
-// demand is records a second without noise: a wave that peaks at noon, 40% more from 9:00 on, and twice as much for 10 minutes at 19:00.
+// demand is records a second without noise: a wave that peaks at noon, 40% more from 9:00 on,
+// a third as much for half an hour at 14:00, and twice as much for 10 minutes at 19:00.
 func demand(at time.Duration) float64 {
 	rate := 6000 * (1 - 0.6*math.Cos(2*math.Pi*at.Hours()/24))
 	if at >= 9*time.Hour {
 		rate *= 1.4
+	}
+	if at >= 14*time.Hour && at < 14*time.Hour+30*time.Minute {
+		rate /= 3
 	}
 	if at >= 19*time.Hour && at < 19*time.Hour+10*time.Minute {
 		rate *= 2
