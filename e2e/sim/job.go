@@ -75,6 +75,13 @@ func (j *Job) SetFaults(faults Faults) {
 	j.faults, j.cluster.Faults = faults, faults.Flink
 }
 
+// SetLoad sets how many tasks the job's input would keep busy.
+func (j *Job) SetLoad(tasks float64) {
+	j.sim.mu.Lock()
+	defer j.sim.mu.Unlock()
+	j.cluster.Load = tasks
+}
+
 // AllowRewind declares that the user asked for the next start to be from empty or older state, so
 // that neither that start nor the deletion of HA data before it is a violation.
 func (j *Job) AllowRewind() {

@@ -8,6 +8,8 @@ import (
 // App is one application, across all the jobs that it has been and the clusters that have run them.
 type App struct {
 	Faults Faults
+	// Load is how many tasks of the count its input would keep busy.
+	Load float64
 	// Attempts is the output of its jobs, oldest first.
 	Attempts []*Attempt
 	Audit    Audit
@@ -33,19 +35,28 @@ type Faults struct {
 	StopFails bool
 	// DisposalsFail keeps a JobManager that has the fault, or has had a job with it, from removing savepoints.
 	DisposalsFail bool
+	// RequirementsFail has a JobManager refuse new resource requirements.
+	RequirementsFail bool
+	// MetricsMissing leaves the job's vertices without any.
+	MetricsMissing bool
+	// RoomForOne lets a native cluster have no more than one TaskManager.
+	RoomForOne bool
 	// SlowMain is how long main() takes in a session. Its caller gives up, and the job is submitted all the same.
 	SlowMain time.Duration
 }
 
 func (f Faults) or(g Faults) Faults {
 	return Faults{
-		TasksFail:       f.TasksFail || g.TasksFail,
-		CheckpointsFail: f.CheckpointsFail || g.CheckpointsFail,
-		SavepointsFail:  f.SavepointsFail || g.SavepointsFail,
-		SavepointsHang:  f.SavepointsHang || g.SavepointsHang,
-		StopFails:       f.StopFails || g.StopFails,
-		DisposalsFail:   f.DisposalsFail || g.DisposalsFail,
-		SlowMain:        max(f.SlowMain, g.SlowMain),
+		TasksFail:        f.TasksFail || g.TasksFail,
+		CheckpointsFail:  f.CheckpointsFail || g.CheckpointsFail,
+		SavepointsFail:   f.SavepointsFail || g.SavepointsFail,
+		SavepointsHang:   f.SavepointsHang || g.SavepointsHang,
+		StopFails:        f.StopFails || g.StopFails,
+		DisposalsFail:    f.DisposalsFail || g.DisposalsFail,
+		RequirementsFail: f.RequirementsFail || g.RequirementsFail,
+		MetricsMissing:   f.MetricsMissing || g.MetricsMissing,
+		RoomForOne:       f.RoomForOne || g.RoomForOne,
+		SlowMain:         max(f.SlowMain, g.SlowMain),
 	}
 }
 

@@ -105,7 +105,9 @@ func (p pointer) key() string { return fmt.Sprintf("%s%019d", pointerPrefix, p.I
 type plan struct {
 	JobID, Name string
 	Release     Release
+	// Parallelism is the count's. The adaptive scheduler makes do with less, down to Least.
 	Parallelism int
+	Least       int `json:",omitempty"`
 	RestorePath string
 	// Records is the size of the input, and FailAt the record that fails the job for good.
 	Records, FailAt int64

@@ -35,12 +35,16 @@ type job struct {
 	restarts       int
 	// pointersLost is set if it was recovered from a stored plan, and HA data had no checkpoint.
 	pointersLost bool
+	// unstored is set if its plan has new requirements, which HA data has yet to get.
+	unstored bool
 
 	// attempt is nil unless all tasks run. A job is RUNNING already while it waits for slots.
 	attempt *Attempt
 	// slots has the TaskManager of each slot that the attempt holds.
 	slots      []*TaskManager
 	lastRecord time.Time
+	// meter is the attempt's, and fetched what the JobManager last learnt of it.
+	meter, fetched meter
 
 	checkpoints checkpoints
 	triggers    map[triggerKey]*trigger
@@ -56,6 +60,10 @@ func (j *job) faults() Faults { return j.app.Faults.or(j.manager.cluster.Faults)
 
 func (j *job) advance() {
 	m := j.manager
+	if j.unstored {
+		m.store(j.plan)
+		j.unstored = false
+	}
 	waited := m.now.Sub(j.since) >= m.cluster.Timing.Failover
 	switch {
 	case j.state == stateCancelling:
@@ -88,12 +96,16 @@ func (j *job) doomed() bool {
 	return j.Release.Defect == KeepsRestarting || j.faults().TasksFail || slices.ContainsFunc(j.manager.workers, refuses)
 }
 
-// parallelism is that of the plan, or in reactive mode all that the TaskManagers have room for.
+// parallelism is that of the plan, or as much as the scheduler makes of the slots that there are.
 func (j *job) parallelism() int {
-	if !j.config.reactive() {
+	switch m := j.manager; {
+	case j.config.reactive():
+		return max(1, min(m.totalSlots(), j.config.maxParallelism()))
+	case m.config.adaptive():
+		return max(1, j.Least, min(len(j.slots)+len(m.freeSlots()), j.Parallelism))
+	default:
 		return j.Parallelism
 	}
-	return max(1, min(j.manager.totalSlots(), j.config.maxParallelism()))
 }
 
 func (j *job) deploy() {
@@ -126,6 +138,7 @@ func (j *job) process() {
 	records := int64(elapsed / m.cluster.Timing.Record)
 	j.attempt.Last = max(j.attempt.Last, min(j.attempt.Last+records, j.Records, j.FailAt-1))
 	j.lastRecord = j.lastRecord.Add(elapsed)
+	j.measure(elapsed)
 	if j.config.session {
 		j.app.Audit.ran(j) // In a session, a suspend leaves the pods where they are.
 	}
@@ -165,7 +178,7 @@ func (j *job) fail(cause string) {
 
 // enter changes the state. Tasks survive no such change, and neither does a snapshot in progress.
 func (j *job) enter(s state) {
-	j.state, j.since, j.attempt, j.slots = s, j.manager.now, nil, nil
+	j.state, j.since, j.attempt, j.slots, j.meter = s, j.manager.now, nil, nil, meter{}
 	if s == stateRestarting {
 		j.restarts++
 	}

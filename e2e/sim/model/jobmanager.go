@@ -27,6 +27,7 @@ type JobManager struct {
 	exit         *Exit
 	jobs         []*job
 	workers      []*TaskManager
+	fetchedAt    time.Time
 
 	jars      []jar
 	programs  []program
@@ -166,7 +167,7 @@ func (m *JobManager) plan(jobID string, config Config, release Release) plan {
 		JobID:       jobID,
 		Name:        cmp.Or(config.text(optJobName), "counter"),
 		Release:     release,
-		Parallelism: config.number(optParallelism, 1),
+		Parallelism: config.submittedParallelism(),
 		RestorePath: config.text(optRestorePath),
 		Records:     config.limit("--records"),
 		FailAt:      config.limit("--fail-at"),
@@ -186,14 +187,18 @@ func (m *JobManager) jobID() string {
 }
 
 func (m *JobManager) submit(p plan) *job {
-	if m.config.highlyAvailable() {
-		m.cluster.HA.ensure(m.clusterData())[planPrefix(m.config.version)+p.JobID] = encode(p)
-	}
+	m.store(p)
 	j := m.add(p)
 	if failure := j.restore(); failure != "" {
 		j.failToStart(failure)
 	}
 	return j
+}
+
+func (m *JobManager) store(p plan) {
+	if m.config.highlyAvailable() {
+		m.cluster.HA.ensure(m.clusterData())[planPrefix(m.config.version)+p.JobID] = encode(p)
+	}
 }
 
 // add takes a job on, in place of one with its id that has ended.

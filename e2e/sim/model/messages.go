@@ -37,11 +37,6 @@ func (j *job) overview() jobOverview {
 	return o
 }
 
-type vertex struct {
-	Parallelism    int `json:"parallelism"`
-	MaxParallelism int `json:"maxParallelism"`
-}
-
 type checkpointCounts struct {
 	Restored  int `json:"restored"`
 	Total     int `json:"total"`

@@ -45,6 +45,9 @@ var (
 	optPodTemplate      = option{key: "kubernetes.pod-template-file.taskmanager", old: "kubernetes.pod-template-file"}
 	optHAClusterID      = option{key: "high-availability.cluster-id"}
 	optScheduler        = option{key: "scheduler-mode"}
+	optSchedulerType    = option{key: "jobmanager.scheduler"}
+	optOverrides        = option{key: "pipeline.jobvertex-parallelism-overrides"}
+	optFetchInterval    = option{key: "metrics.fetcher.update-interval"}
 	optWebSubmit        = option{key: "web.submit.enable"}
 	optIdleTimeout      = option{key: "resourcemanager.taskmanager-timeout"}
 	optPodLabels        = option{key: "kubernetes.taskmanager.labels"}

@@ -44,6 +44,12 @@ var routes = []route{
 	{http.MethodGet, "/jobs/:job/metrics", ofJob((*job).serveMetrics), nil},
 	{http.MethodGet, "/jobs/:job/execution-result", ofJob((*job).serveResult), nil},
 
+	{http.MethodGet, "/jobmanager/metrics", (*JobManager).serveOwnMetrics, nil},
+	{http.MethodGet, "/taskmanagers/metrics", (*JobManager).serveTaskManagerMetrics, nil},
+	{http.MethodGet, "/jobs/:job/vertices/:vertex/subtasks/metrics", ofJob((*job).serveVertexMetrics), nil},
+	{http.MethodGet, "/jobs/:job/resource-requirements", ofJob((*job).serveRequirements), since118},
+	{http.MethodPut, "/jobs/:job/resource-requirements", ofJob((*job).serveNewRequirements), since118},
+
 	{http.MethodPost, "/jobs/:job/stop", ofJob((*job).serveStop), nil},
 	{http.MethodPost, "/jobs/:job/savepoints", ofJob((*job).serveSavepoint), nil},
 	{http.MethodGet, "/jobs/:job/savepoints/:id", ofJob((*job).serveSavepointResult), nil},
@@ -101,11 +107,6 @@ func (m *JobManager) serveJobs(w http.ResponseWriter, _ *http.Request) {
 		jobs = append(jobs, j.overview())
 	}
 	reply(w, http.StatusOK, map[string][]jobOverview{"jobs": jobs})
-}
-
-// serveDetails describes a source that cannot run in parallel, and the operator that it feeds.
-func (j *job) serveDetails(w http.ResponseWriter, _ *http.Request) {
-	reply(w, http.StatusOK, map[string][]vertex{"vertices": {{1, 1}, {j.parallelism(), j.config.maxParallelism()}}})
 }
 
 func (j *job) serveCheckpoints(w http.ResponseWriter, _ *http.Request) {

@@ -32,6 +32,9 @@ func (m *JobManager) TaskManagersWanted() int {
 	for _, j := range m.live() {
 		slots += j.Parallelism
 	}
+	if m.cluster.Faults.RoomForOne {
+		slots = min(slots, each)
+	}
 	return (slots + each - 1) / each
 }
 
