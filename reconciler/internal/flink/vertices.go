@@ -2,18 +2,72 @@ package flink
 
 import (
 	"context"
+	"fmt"
+	"regexp"
 
 	"github.com/holdfast-operator/holdfast/shared/api/v1beta1"
 )
 
+// Details is a job's graph as it runs. Flink serves it from a cache of a few seconds.
+type Details struct {
+	State v1beta1.FlinkJobState `json:"state"`
+	// Timestamps are when it last entered each state, in milliseconds since the epoch.
+	Timestamps map[v1beta1.FlinkJobState]int64 `json:"timestamps"`
+	Vertices   Vertices                        `json:"vertices"`
+	Plan       struct {
+		Nodes []Node `json:"nodes"`
+	} `json:"plan"`
+}
+
 // Vertex is a chain of a job's operators.
 type Vertex struct {
-	Parallelism    int64 `json:"parallelism"`
-	MaxParallelism int64 `json:"maxParallelism"`
+	ID             string `json:"id"`
+	Name           string `json:"name"`
+	Parallelism    int64  `json:"parallelism"`
+	MaxParallelism int64  `json:"maxParallelism"`
+	// SlotSharingGroup is empty on older versions.
+	SlotSharingGroup string  `json:"slotSharingGroupId"`
+	Status           string  `json:"status"`
+	Traffic          Traffic `json:"metrics"`
+}
+
+// Finished reports whether all of its tasks have reached the end of their input.
+func (v Vertex) Finished() bool { return v.Status == "FINISHED" }
+
+// Traffic counts from the start of a vertex's tasks. A count is not complete while the metrics of a task are missing.
+type Traffic struct {
+	Read            Number `json:"read-records"`
+	ReadComplete    bool   `json:"read-records-complete"`
+	Written         Number `json:"write-records"`
+	WrittenComplete bool   `json:"write-records-complete"`
+	BusyMillis      Number `json:"accumulated-busy-time"`
+}
+
+// Node is a vertex in a job's plan.
+type Node struct {
+	ID     string `json:"id"`
+	Inputs []struct {
+		ID       string `json:"id"`
+		Strategy string `json:"ship_strategy"`
+	} `json:"inputs"`
 }
 
 // Vertices are all those of one job.
 type Vertices []Vertex
+
+// vertexID is checked, since an id finds its way into a path and into the job's configuration.
+var vertexID = regexp.MustCompile(`^[0-9a-f]{32}$`)
+
+// Details returns the job's graph.
+func (c Client) Details(ctx context.Context, job v1beta1.JobID) (Details, error) {
+	details, err := get[Details](ctx, c, jobPath(job))
+	for _, v := range details.Vertices {
+		if err == nil && !vertexID.MatchString(v.ID) {
+			return Details{}, fmt.Errorf("GET %s: the id of a vertex is not 32 hexadecimal digits", jobPath(job))
+		}
+	}
+	return details, err
+}
 
 // Vertices returns the job's vertices.
 func (c Client) Vertices(ctx context.Context, job v1beta1.JobID) (Vertices, error) {
