@@ -1,10 +1,7 @@
 package plan
 
 import (
-	"strings"
-
 	"github.com/holdfast-operator/holdfast/shared/api/v1beta1"
-	"github.com/holdfast-operator/holdfast/shared/flinkconf"
 	"github.com/holdfast-operator/holdfast/shared/settings"
 	"github.com/holdfast-operator/holdfast/shared/specdiff"
 )
@@ -65,7 +62,7 @@ func (c Change) Operation(f Facts) v1beta1.OperationType {
 		return v1beta1.OperationSuspend
 	case c.From.Suspended():
 		return v1beta1.OperationResume
-	case c.Diff.Class() >= specdiff.Scale && !c.ScalesInPlace():
+	case c.Diff.Class() >= specdiff.Scale && !c.ScalesInPlace() && !c.RescalesVertices(f):
 		return v1beta1.OperationUpgrade
 	default:
 		return ""
@@ -76,7 +73,24 @@ func (c Change) Operation(f Facts) v1beta1.OperationType {
 // TaskManagers. An application has to be in reactive mode to follow that.
 func (c Change) ScalesInPlace() bool {
 	return c.Diff.Class() == specdiff.Scale && c.From.Spec.DeploymentMode() == v1beta1.DeploymentModeStandalone && !c.To.Suspended() &&
-		(c.From.Spec.Job == nil || strings.EqualFold(c.From.Option(flinkconf.SchedulerMode), "reactive"))
+		(c.From.Spec.Job == nil || c.From.Reactive())
+}
+
+// RescalesVertices reports whether only the parallelism of vertices changes, and the adaptive scheduler
+// can see to that. It cannot take an override away, since what the job's code asks for is not known.
+func (c Change) RescalesVertices(f Facts) bool {
+	live := f.Cluster == ClusterRunning || f.Cluster == ClusterUnhealthy || f.Cluster == ClusterUnreachable
+	if c.Diff.Class() != specdiff.Scale || c.From.Spec.DeploymentMode() != v1beta1.DeploymentModeNative ||
+		!c.To.TakesRequirements() || c.To.Suspended() || !live || !f.Ran || f.Rigid {
+		return false
+	}
+	after := c.To.VertexParallelism()
+	for vertex := range c.From.VertexParallelism() {
+		if after[vertex] == 0 {
+			return false
+		}
+	}
+	return true
 }
 
 // keepsState reports whether state is to cross the change.

@@ -24,6 +24,9 @@ func Describe(c Change, f Facts) string {
 	if operation == "" && c.ScalesInPlace() {
 		return cause(c) + ": the TaskManagers will be scaled with no upgrade, and a job that gains or loses one goes on from its last checkpoint"
 	}
+	if operation == "" && c.RescalesVertices(f) {
+		return cause(c) + ": Flink will rescale the job with no upgrade, and it goes on from its last checkpoint"
+	}
 	if operation == "" || p.Obstacle != NoObstacle {
 		return ""
 	}

@@ -17,6 +17,8 @@ type Facts struct {
 	Ran bool
 	// MayHaveRun reports whether it has had a TaskManager, and so may have run unseen.
 	MayHaveRun bool
+	// Rigid reports that Flink has refused to rescale the latest start in place.
+	Rigid bool
 	// CheckpointAge is how long the running job has gone without a checkpoint. Zero if not known.
 	CheckpointAge time.Duration
 }

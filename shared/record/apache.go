@@ -40,6 +40,9 @@ func (r *Record) inferFromApache(resource v1beta1.JobResource, recorded, stable 
 	if rolledBack && state == v1beta1.ReconciliationRolledBack {
 		recorded, r.Stable = stable, true
 	}
+	if rolledBack { // The overrides may be what failed.
+		r.Autoscaler.Overrides = overridesIn(stable, wanted)
+	}
 
 	// A cancel rewrites the recorded mode, so the texts of a stable release can differ.
 	wasStable := r.Stable || stable != nil && !recorded.Job.Suspended() && specdiff.Diff(stable, recorded).Class() <= specdiff.InPlace

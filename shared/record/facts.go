@@ -10,7 +10,7 @@ import (
 // Facts returns what follows from the record and the job's HA data. Admission and the
 // reconciler both come here, so they differ only in how fresh their record is.
 func (r *Record) Facts(ha plan.HAData) plan.Facts {
-	f := plan.Facts{Cluster: r.cluster(), HA: ha.Presence, State: r.State, Ran: r.Run.Ran, MayHaveRun: r.Run.MayHaveRun}
+	f := plan.Facts{Cluster: r.cluster(), HA: ha.Presence, State: r.State, Ran: r.Run.Ran, MayHaveRun: r.Run.MayHaveRun, Rigid: r.Run.Scaling.Refused}
 	// A JobManager that has gone back fills its HA data again, with older state than the job has reached.
 	if ha.Presence == plan.Present && (ha.CheckpointID < r.State.Checkpoint.ID || r.State.Rewound) {
 		f.HA = plan.Absent

@@ -3,8 +3,11 @@ package record
 import (
 	"maps"
 	"reflect"
+	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/holdfast-operator/holdfast/shared/api/v1beta1"
 	"github.com/holdfast-operator/holdfast/shared/flinkconf"
@@ -13,39 +16,66 @@ import (
 
 const memoryOptions flinkconf.Key = "taskmanager.memory."
 
-// Scaled returns a spec as it is to be deployed: with the autoscaler's overrides, if it has that on.
+// Scaled returns a spec as it is to be deployed: with the autoscaler's overrides, if it has that on and does not reset it.
 func (r *Record) Scaled(wanted *settings.Resolved) *settings.Resolved {
 	o := r.Autoscaler.Overrides
-	if reflect.ValueOf(o).IsZero() || !wanted.Enabled(flinkconf.AutoscalerEnabled) || wanted.Unreadable != nil {
+	if reflect.ValueOf(o).IsZero() || !wanted.Autoscaled() || wanted.Unreadable != nil || r.Resets(wanted.Spec) {
 		return wanted
 	}
-	spec, config := wanted.Spec.DeepCopy(), maps.Clone(wanted.Written)
-	set := func(key flinkconf.Key, value string) {
-		maps.DeleteFunc(config, func(written flinkconf.Key, _ string) bool { return written.Canonical() == key })
+	options, _ := wanted.Autoscaler() // The spec rules report them.
+	changes := map[string]string{}
+	if len(o.Parallelism) > 0 {
+		own, _ := flinkconf.Merge(wanted.Written).Map(flinkconf.ParallelismOverrides) // Likewise.
+		vertices := make(map[string]string, len(o.Parallelism))
+		maps.Copy(vertices, own)
+		for id, parallelism := range o.Parallelism {
+			if own[id] == "" || !slices.ContainsFunc(options.ExcludedVertices, func(e string) bool { return strings.EqualFold(e, id) }) {
+				vertices[id] = parallelism
+			}
+		}
+		changes[string(flinkconf.ParallelismOverrides)] = flinkconf.FormatMap(vertices)
+	}
+	if !options.TuneMemory {
+		return wanted.With(withOptions(wanted, changes))
+	}
+	maps.Copy(changes, o.Options)
+	spec := withOptions(wanted, changes)
+	setMemory(spec.TaskManager, o.Memory, o.MemoryLimit)
+	return wanted.With(spec)
+}
+
+// Resets reports whether a spec has a new autoscalerResetNonce.
+func (r *Record) Resets(spec *v1beta1.FlinkDeploymentSpec) bool {
+	if r.Spec == nil || r.Spec.Job == nil || spec.Job == nil {
+		return false
+	}
+	nonce := spec.Job.AutoscalerResetNonce
+	return nonce != nil && !ptr.Equal(nonce, r.Spec.Job.AutoscalerResetNonce)
+}
+
+// WithParallelism returns a copy of a spec with another value of pipeline.jobvertex-parallelism-overrides.
+func WithParallelism(r *settings.Resolved, overrides string) *v1beta1.FlinkDeploymentSpec {
+	return withOptions(r, map[string]string{string(flinkconf.ParallelismOverrides): overrides})
+}
+
+// withOptions returns a copy of a spec in which options are replaced, however they were written. An empty value removes one.
+func withOptions(r *settings.Resolved, options map[string]string) *v1beta1.FlinkDeploymentSpec {
+	spec, config := r.Spec.DeepCopy(), r.Written.WithPrefix("")
+	maps.DeleteFunc(config, func(written, _ string) bool {
+		key := flinkconf.Key(written).Canonical()
+		if key.HasPrefix(flinkconf.ParallelismOverrides + ".") {
+			key = flinkconf.ParallelismOverrides
+		}
+		_, replaced := options[string(key)]
+		return replaced
+	})
+	for key, value := range options {
 		if value != "" {
 			config[key] = value
 		}
 	}
-	if len(o.Parallelism) > 0 {
-		vertices, _ := flinkconf.ParseMap(flinkconf.Merge(wanted.Written)[flinkconf.ParallelismOverrides]) // The spec rules report it.
-		vertices = union(vertices, o.Parallelism)
-		set(flinkconf.ParallelismOverrides, flinkconf.FormatMap(vertices))
-	}
-	for key, value := range o.Options {
-		set(flinkconf.Key(key), value)
-	}
-	spec.FlinkConfiguration = v1beta1.NewConfiguration(config.WithPrefix(""))
-	if o.Memory+o.MemoryLimit != "" {
-		setMemory(spec.TaskManager, o.Memory, o.MemoryLimit)
-	}
-	return wanted.With(spec)
-}
-
-func union(below, above map[string]string) map[string]string {
-	all := make(map[string]string, len(below)+len(above))
-	maps.Copy(all, below)
-	maps.Copy(all, above)
-	return all
+	spec.FlinkConfiguration = v1beta1.NewConfiguration(config)
+	return spec
 }
 
 func memoryOf(tm *v1beta1.TaskManagerSpec) (request, limit string) {

@@ -8,7 +8,6 @@ var inert = []struct {
 	{"Blue/green deployments are not supported yet", []string{
 		"bluegreen.abort.grace-period", "bluegreen.reconciliation.reschedule-interval", "bluegreen.deployment-deletion.delay",
 	}},
-	{"Scaling in place is not supported yet", []string{"job.upgrade.inplace-scaling.enabled"}},
 	{"The autoscaler does not look for room on the nodes. Bound it with job.autoscaler.quota.cpu and job.autoscaler.quota.memory", []string{
 		"cluster.resource-view.refresh-interval",
 	}},

@@ -51,6 +51,10 @@ func (a *Actor) Do(ctx context.Context, s observe.Subject, action decide.Action)
 		return a.discardJars(ctx, s, action)
 	case decide.Scale:
 		return a.scale(ctx, resource.GetNamespace(), action)
+	case decide.Require:
+		return s.JobManager(a.HTTP).Require(ctx, s.Record.Job.JobID, action.Requirements)
+	case decide.Bequeath:
+		return a.bequeath(ctx, action.ConfigMap)
 	case decide.Disown:
 		return a.disown(ctx, resource.GetNamespace(), action)
 	case decide.ClearZooKeeper:

@@ -6,6 +6,8 @@ import (
 	"fmt"
 
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -37,6 +39,25 @@ func (a *Actor) disown(ctx context.Context, namespace string, action decide.Diso
 		if client.IgnoreNotFound(err) != nil {
 			return fmt.Errorf("handing back %s: %w", o, err)
 		}
+	}
+	return nil
+}
+
+// bequeath replaces all that the Apache operator had left in the ConfigMap, which is out of date.
+// One of the name with other labels is not that operator's, and is not touched.
+func (a *Actor) bequeath(ctx context.Context, cm *corev1.ConfigMap) error {
+	err := a.editConfigMap(ctx, cm.Namespace, cm.Name, func(stored *corev1.ConfigMap) error {
+		if component := cm.Labels[v1beta1.LabelComponent]; stored.Labels[v1beta1.LabelComponent] != component {
+			return fmt.Errorf("it exists without the label %s=%s: delete it, or label it", v1beta1.LabelComponent, component)
+		}
+		stored.Data = cm.Data
+		return nil
+	})
+	if apierrors.IsNotFound(err) {
+		err = a.Writer.Create(ctx, cm)
+	}
+	if err != nil {
+		return fmt.Errorf("writing ConfigMap %s: %w", cm.Name, err)
 	}
 	return nil
 }

@@ -49,6 +49,12 @@ func contested(s decide.Situation) error {
 
 // handBack writes the status as the Apache operator has it, which is the last that Holdfast does.
 func (r *Jobs) handBack(ctx context.Context, s decide.Situation, step decide.Step) (reconcile.Result, error) {
+	r.Collector.Forget(client.ObjectKeyFromObject(s.Resource))
+	if step.Action != nil {
+		if err := r.actor().Do(ctx, s.Subject, step.Action); err != nil {
+			return reconcile.Result{}, err
+		}
+	}
 	next := clone(s.Resource)
 	if err := step.Record.WriteForApache(next, s.Now); err != nil {
 		return reconcile.Result{}, err

@@ -44,7 +44,7 @@ func requeue(s decide.Situation, step decide.Step, spec *settings.Resolved) reco
 // delay returns when to look again. Kubernetes objects wake a pass by themselves; Flink has
 // to be polled, and so has HA data.
 func delay(s decide.Situation, step decide.Step, spec *settings.Resolved) time.Duration {
-	often, seldom := spec.Scoped.ProgressInterval, spec.Scoped.ReconcileInterval
+	often, seldom := spec.Scoped.ProgressInterval, restingInterval(spec)
 	rec := &step.Record
 	unguarded := exposed(rec, spec) && spec.Checkpoints() && rec.Job.State == v1beta1.JobRunning
 

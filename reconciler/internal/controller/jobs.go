@@ -23,6 +23,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/holdfast-operator/holdfast/reconciler/internal/act"
+	"github.com/holdfast-operator/holdfast/reconciler/internal/collect"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/decide"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/flink"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/metrics"
@@ -54,6 +55,8 @@ type Jobs struct {
 	ZooKeeper zookeeper.Store
 	// Submitter is only for session jobs.
 	Submitter *submit.Runner
+	// Collector may be nil, and no job is then autoscaled.
+	Collector *collect.Collector
 	// Turns is only for FlinkDeployments, and may be nil.
 	Turns *turns.Line
 	// Workers and Drift may be nil, and then limit nothing.
@@ -137,6 +140,7 @@ func (r *Jobs) reconcile(ctx context.Context, key client.ObjectKey) (reconcile.R
 func (r *Jobs) forget(kind string, key client.ObjectKey) {
 	r.Metrics.Forget(kind, key)
 	r.Turns.Leave(key)
+	r.Collector.Forget(key)
 	if r.Submitter != nil {
 		r.Submitter.Drop(key, slices.Collect(maps.Keys(r.Submitter.Work(key)))...)
 	}
@@ -182,7 +186,7 @@ func (r *Jobs) decide(ctx context.Context, resource v1beta1.JobResource, reader 
 		log.Info("Looked at the cluster", "found", decide.Names(ours), "passedOver", decide.Names(others))
 	}
 
-	s.TLS = r.checkTLS(ctx, s)
+	s.TLS, s.Load = r.checkTLS(ctx, s), r.load(s.Subject)
 	s.Now = r.Clock.Now()
 	step := r.next(s)
 	if step.Rehearsal != nil && s.Seen.Live {
@@ -239,6 +243,7 @@ func (r *Jobs) carryOut(ctx context.Context, s decide.Situation, step decide.Ste
 	}
 
 	r.Metrics.Stepped(s, step)
+	r.sample(ctx, s, step)
 	if s.Resource, err = r.doChores(ctx, s, &step); client.IgnoreNotFound(err) != nil {
 		return r.storeFailed(ctx, s.Resource, err)
 	}

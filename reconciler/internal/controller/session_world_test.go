@@ -63,7 +63,7 @@ func newSession(ctx context.Context, edits ...edit) *session {
 // restartReconciler forgets all background work.
 func (s *session) restartReconciler() {
 	guests := *s.reconciler
-	guests.Kind = api.KindFlinkSessionJob
+	guests.Kind, guests.Collector = api.KindFlinkSessionJob, s.newCollector()
 	guests.Submitter = &submit.Runner{Open: serveJar, Clock: s.Clock, Go: func(work func()) { work() }}
 	s.guests = &guests
 }

@@ -48,6 +48,7 @@ func readRecord(s *settings.Settings, resource v1beta1.JobResource) (record.Reco
 func (r *Jobs) leaveAlone(ctx context.Context, resource v1beta1.JobResource, why *untouchableError) (reconcile.Result, error) {
 	r.Metrics.LeftAlone(resource, why.reason)
 	r.Turns.Leave(client.ObjectKeyFromObject(resource))
+	r.Collector.Forget(client.ObjectKeyFromObject(resource))
 	waiting := why.reason == v1beta1.ReasonAwaitingAdoption
 	if !resource.GetDeletionTimestamp().IsZero() && !waiting && why.reason != v1beta1.ReasonOperatorConflict {
 		return reconcile.Result{}, r.actor().Do(ctx, observe.Subject{Resource: resource}, decide.RemoveFinalizer{})

@@ -19,6 +19,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
+	"github.com/holdfast-operator/holdfast/reconciler/internal/collect"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/packed"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/submit"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/turns"
@@ -36,6 +37,7 @@ func hostName(obj client.Object) []string {
 func (r *Jobs) builder(mgr manager.Manager) *builder.Builder {
 	var options controller.Options
 	r.Workers, options = newWorkers(r.Settings)
+	r.Collector = &collect.Collector{Clock: r.Clock, Pause: collect.PauseASecond}
 	return forJobs(mgr, v1beta1.NewJobResource(r.Kind), r.Settings, userEdit).WithOptions(options)
 }
 

@@ -57,7 +57,7 @@ func newWorld(ctx context.Context, edits ...edit) *world {
 	w.cache = &cachedClient{Client: live, cache: w.Client}
 	w.reconciler = &controller.Jobs{
 		Settings: settings.Default(), Client: w.cache, Live: live, Events: w, Clock: w.Clock,
-		HTTP: &http.Client{Transport: transport{w.wire, w.HTTP.Transport}},
+		HTTP: &http.Client{Transport: transport{w.wire, w.HTTP.Transport}}, Collector: w.newCollector(),
 	}
 	Expect(w.Client.Create(ctx, &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: "flink"}})).To(Succeed())
 	Expect(w.Client.Create(ctx, counter(edits...))).To(Succeed())

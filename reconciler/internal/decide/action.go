@@ -44,6 +44,12 @@ type (
 		Replicas   int32
 	}
 
+	// Require gives the adaptive scheduler another parallelism for the job's vertices.
+	Require struct{ Requirements flink.Requirements }
+
+	// Bequeath creates a ConfigMap for the Apache operator, or replaces its data.
+	Bequeath struct{ ConfigMap *corev1.ConfigMap }
+
 	// Disown leaves a cluster's objects as the Apache operator expects them.
 	Disown struct {
 		Deployment observe.Object
@@ -101,3 +107,5 @@ func (DiscardJars) action()       {}
 func (Scale) action()             {}
 func (ClearZooKeeper) action()    {}
 func (Disown) action()            {}
+func (Require) action()           {}
+func (Bequeath) action()          {}

@@ -21,6 +21,8 @@ type target struct {
 	generation int64
 	// allow is the value of holdfast.dev/allow that deploying it spends.
 	allow string
+	// wanted reports that it is the resource's spec with the present overrides, and no stand-in for that.
+	wanted bool
 }
 
 // admit settles the target: the resource's spec if the rules let it pass, else the deployed
@@ -29,7 +31,8 @@ type target struct {
 func (p *pass) admit() *Outcome {
 	resource, op := p.Resource, &p.rec.Operation
 	wanted := p.rec.Scaled(p.resolve(resource.ApplicationSpec()))
-	p.target = target{change: plan.Between(p.Deployed, wanted), generation: resource.GetGeneration()}
+	p.target = target{change: plan.Between(p.Deployed, wanted), generation: resource.GetGeneration(), wanted: true}
+	p.target.change.Urgent = p.rescaleIs(v1beta1.RescaleUndoing) && !p.rec.Stable // As in a rollback.
 	var badRestore error
 	p.target.change.RestoreFrom, badRestore = p.pendingRestore()
 	aborted := p.abort()
@@ -55,10 +58,19 @@ func (p *pass) admit() *Outcome {
 	if aborted {
 		return cmp.Or(hold, p.rollBack(v1beta1.ReasonAborted, abortCause))
 	}
-	if cause := p.overdue(); cause != "" {
+	rescaled := hold == nil && p.rec.Autoscaler.Rescale.Stage == v1beta1.RescaleDeployed
+	if !rescaled && !p.Deployed.Job.Rollback {
+		return hold
+	}
+	switch cause := p.overdue(); {
+	case cause == "":
+		return hold
+	case rescaled:
+		p.giveUpRescale(cause)
+		return p.admit()
+	default:
 		return cmp.Or(hold, p.rollBack(v1beta1.ReasonRolledBack, cause))
 	}
-	return hold
 }
 
 // takenOn reports whether the operation in progress is for the resource's spec, which was judged when it began.
@@ -76,7 +88,7 @@ func (p *pass) judge(wanted *settings.Resolved) *Outcome {
 	for _, guest := range p.Seen.Guests {
 		c.Guests = append(c.Guests, rules.Guest{Name: guest.Resource.Name, Record: &guest.Record})
 	}
-	verdict := rules.Judge(c)
+	verdict := p.verdict(c, wanted)
 	if denials := verdict.Findings.Of(rules.Deny); len(denials) > 0 {
 		if slices.ContainsFunc(denials, func(f rules.Finding) bool { return f.Rule != rules.NoRestorePoint }) {
 			return &Outcome{Stalled, v1beta1.ReasonSpecRefused, denials.String()}

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"time"
 
-	"github.com/holdfast-operator/holdfast/shared/flinkconf"
-
 	"github.com/holdfast-operator/holdfast/shared/api/v1beta1"
 	"github.com/holdfast-operator/holdfast/shared/plan"
 	"github.com/holdfast-operator/holdfast/shared/specdiff"
@@ -28,7 +26,7 @@ func (p *pass) begin() {
 	}
 	change.Urgent = change.Urgent || wanted == "" || p.haLost() || p.Deployed != nil && p.cannotCheckpoint()
 
-	switch committed := p.rec.InOperation() && op.Phase != v1beta1.PhasePending; {
+	switch committed := p.committed(); {
 	case committed && op.Phase != v1beta1.PhaseStarting:
 		// The job is being stopped, and will start under whatever the target is by then.
 		op.Type = cmp.Or(wanted, op.Type)
@@ -81,6 +79,8 @@ func (p *pass) recordTarget() {
 	if p.rec.Spec != nil && t.generation == p.rec.Deployed.Generation && len(t.change.Diff) == 0 && t.change.RestoreFrom == "" && !t.change.Rollback {
 		return
 	}
+	p.deployedOverrides(t)
+	p.expectParallelism(t.change)
 	p.deploy(t.change.To.Spec, t.generation)
 	p.rec.SpendAllow(t.allow)
 	p.rec.SpendRestore(string(t.change.RestoreFrom))
@@ -90,9 +90,6 @@ func (p *pass) recordTarget() {
 func (p *pass) deploy(spec *v1beta1.FlinkDeploymentSpec, generation int64) {
 	p.rec.Deploy(spec, generation)
 	p.Deployed = p.resolve(p.rec.Spec)
-	if !p.Deployed.Enabled(flinkconf.AutoscalerEnabled) {
-		p.rec.Autoscaler = v1beta1.AutoscalerStatus{}
-	}
 	if p.Host != nil {
 		p.rec.Session = p.Host.Name
 	}

@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/holdfast-operator/holdfast/reconciler/internal/flink"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/observe"
 	"github.com/holdfast-operator/holdfast/shared/api/v1beta1"
 	"github.com/holdfast-operator/holdfast/shared/flinkconf"
@@ -39,7 +40,7 @@ func Next(s Situation) Step {
 	errand := p.errand(dead)
 	return Step{
 		Record: p.rec, Action: m.action, Errand: errand, Outcome: p.withZooKeeperCause(m.outcome), Forewarnings: p.forewarnings, Events: p.events, Done: p.done,
-		Chores: p.chores, Rehearsal: p.rehearsal, Turn: p.turn(m.outcome), NeedsLiveLook: !p.Seen.Live && (p.needsLiveLook() || p.chores.Any()),
+		Notices: p.notices, Chores: p.chores, Rehearsal: p.rehearsal, Turn: p.turn(m.outcome), NeedsLiveLook: !p.Seen.Live && (p.needsLiveLook() || p.chores.Any()),
 	}
 }
 
@@ -50,6 +51,7 @@ type pass struct {
 	// rec starts as a copy of the stored record, and ends as the one to store.
 	rec                        record.Record
 	forewarnings, events, done []Event
+	notices                    []Notice
 
 	// target is the change to carry out, as admit has settled it.
 	target target
@@ -57,7 +59,9 @@ type pass struct {
 	unhealthy string
 	// zooKeeperErr is why ZooKeeper could not be read, if it was tried.
 	zooKeeperErr error
-	// tempted reports that a recovery or a rollback was called for, whether or not it could begin.
+	// require is what the job's vertices are to be given in place, or nil.
+	require flink.Requirements
+	// tempted reports that a recovery, a rollback or a rescale was called for, whether or not it could begin.
 	tempted bool
 
 	// attended are the inquiries that go on, and launch the pod that one of them lacks.
@@ -78,7 +82,21 @@ func (p *pass) next() move {
 	if !p.Resource.GetDeletionTimestamp().IsZero() {
 		return p.delete()
 	}
+	p.followParallelism()
+	p.followRescale()
+	m := p.converge()
+	if p.autoscale(m) {
+		m = p.converge()
+	}
+	if cause := p.rescaleObstacle(m); cause != "" {
+		p.giveUpRescale(cause)
+		m = p.converge()
+	}
+	return m
+}
 
+// converge settles the target, and takes the next step toward it.
+func (p *pass) converge() move {
 	hold := cmp.Or(p.admit(), p.handBackHeld())
 	if p.target.change.To == nil {
 		return move{outcome: *hold} // Nothing is deployed, and nothing can be.
@@ -106,6 +124,8 @@ func (p *pass) errand(dead []observe.Object) Action {
 		return Delete{dismissed}
 	case p.launch != nil:
 		return Launch{p.launch}
+	case p.require != nil && !p.rec.InOperation():
+		return Require{p.require}
 	default:
 		return p.driver.tidy()
 	}

@@ -56,7 +56,7 @@ func (p *pass) rollbackTarget() target {
 // overdue returns how the deployed release has failed to become stable in time, if it has.
 func (p *pass) overdue() string {
 	spec, run, op := p.Deployed, p.rec.Run, p.rec.Operation
-	if !spec.Job.Rollback || !p.canRollBack() || op.Phase != "" && op.Phase != v1beta1.PhaseStarting {
+	if !p.canRollBack() || op.Phase != "" && op.Phase != v1beta1.PhaseStarting {
 		return ""
 	}
 	if run.Trouble.Reason != "" && !p.troubleLasts() {
@@ -87,6 +87,9 @@ func (p *pass) rollBack(reason v1beta1.Reason, cause string) *Outcome {
 		return &Outcome{Stalled, v1beta1.ReasonUpgradeBlocked, fmt.Sprintf("The release has failed, and cannot be rolled back: %s. %s", why, advice)}
 	}
 	p.recordTarget()
+	if p.rec.Autoscaler.Rescale.Stage == v1beta1.RescaleDeployed {
+		p.dropRescale() // The stable spec is from before it.
+	}
 	p.withdraw(p.rec.Deployed.Generation, reason, cause)
 	p.target = p.rollbackTarget()
 	p.note(EventRollback, "Going back to the last stable spec: "+cause)
@@ -125,11 +128,15 @@ func (p *pass) abort() (rollBack bool) {
 		p.note(EventAborted, v1beta1.AnnotationAbort+" finds no change to give up")
 		return false
 	}
-	if op.Phase == v1beta1.PhaseSavepointing {
-		*op, p.rec.Run.StopAborted = v1beta1.Operation{}, true
-	}
+	p.abortStop()
 	p.note(EventAborted, v1beta1.AnnotationAbort+" gives up the change in progress")
 	return false
+}
+
+func (p *pass) abortStop() {
+	if p.rec.Operation.Phase == v1beta1.PhaseSavepointing {
+		p.rec.Operation, p.rec.Run.StopAborted = v1beta1.Operation{}, true
+	}
 }
 
 const abortCause = v1beta1.AnnotationAbort + " was set"

@@ -113,8 +113,7 @@ func (p *sessionJob) wantedHost() string {
 // was given up and has landed after all, and upkeep cancels it.
 func (p *sessionJob) stranger() (move, bool) {
 	others := p.copies(p.rec.Job.JobID)
-	committed := p.rec.InOperation() && p.rec.Operation.Phase != v1beta1.PhasePending
-	if len(others) == 0 || committed || len(p.copies("")) > len(others) || p.target.change.RestoreFrom != "" && p.plan().Chosen {
+	if len(others) == 0 || p.committed() || len(p.copies("")) > len(others) || p.target.change.RestoreFrom != "" && p.plan().Chosen {
 		return move{}, false
 	}
 	return p.unaccounted("job " + string(others[0].ID) + ", which runs under this name"), true

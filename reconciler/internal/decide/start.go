@@ -22,6 +22,9 @@ func (p *pass) beginStart(source v1beta1.StateSource) move {
 		retries, p.rec.Deployed.ReleasedAt = 0, stamp(p.Now)
 	}
 	p.rec.Run = v1beta1.Run{ID: p.NewID, StartedAt: stamp(p.Now), Source: source, Guarded: fromHA, Retries: retries}
+	if len(p.target.change.To.VertexParallelism()) > 0 {
+		p.rec.Run.Scaling.Stage = v1beta1.ScalingUnchecked
+	}
 	if !fromHA && p.target.change.To.Spec.Job != nil {
 		// Under its old id the job would number its checkpoints afresh, and overwrite the old ones.
 		p.rec.Job.JobID = p.newJobID()
@@ -106,7 +109,7 @@ func (p ownCluster) stranger() (move, bool) {
 		return move{}, false
 	case !d.Ours:
 		return nameInUse(d.Object), true
-	case d.Run == p.rec.Run.ID, p.rec.InOperation() && p.rec.Operation.Phase != v1beta1.PhasePending,
+	case d.Run == p.rec.Run.ID, p.committed(),
 		p.target.change.RestoreFrom != "" && (p.plan().Chosen || p.Deployed != nil && p.rec.Run.ID == ""):
 		return move{}, false
 	default:

@@ -68,7 +68,7 @@ func (p *pass) learnCheckpoints(c *flink.Checkpoints) {
 		p.advanced()
 		state.HACheckpoint, state.Missing = nil, false
 	}
-	if known := state.Checkpoint; known.JobStart != p.rec.Job.StartTime || p.Now.Sub(known.Time.Time) >= milestoneInterval {
+	if known := state.Checkpoint; known.JobStart != p.rec.Job.StartTime || p.Now.Sub(known.Time.Time) >= driftInterval {
 		p.noteCheckpoint()
 	}
 	if c.Completed != nil && c.Completed.Addressable() {
@@ -83,17 +83,6 @@ func (p *pass) learnCheckpoints(c *flink.Checkpoints) {
 		base := *state.Base
 		base.CheckpointID, state.Base = c.Restored.ID, &base
 	}
-}
-
-// milestoneInterval is how often a job at rest has its latest checkpoint written to the status.
-const milestoneInterval = 10 * time.Minute
-
-// WithoutDrift returns the step with the job's milestone left as it is stored, and reports whether
-// it had moved only since the interval had passed.
-func WithoutDrift(s Situation, step Step) (_ Step, drifted bool) {
-	stored, next := s.Record.State.Checkpoint, step.Record.State.Checkpoint
-	step.Record.State.Checkpoint = stored
-	return step, stored.ID > 0 && next.ID > stored.ID && next.JobStart == stored.JobStart
 }
 
 // noteCheckpoint records the job's latest checkpoint as one that it must never go back past.

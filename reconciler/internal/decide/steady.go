@@ -3,7 +3,6 @@ package decide
 import (
 	"cmp"
 	"fmt"
-	"strings"
 
 	"github.com/holdfast-operator/holdfast/reconciler/internal/observe"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/render"
@@ -76,11 +75,7 @@ func (p *pass) health() move {
 	case p.IsSessionCluster() && p.working():
 		return ready(v1beta1.ReasonClusterReady, "The session cluster is ready for jobs")
 	case state == v1beta1.JobRunning:
-		message := "The job is running"
-		if names := unsupportedFeatures(p.Deployed); len(names) > 0 {
-			message += ". Not supported yet, and so without effect: " + strings.Join(names, ", ")
-		}
-		return ready(v1beta1.ReasonJobRunning, message)
+		return p.running()
 	case state == v1beta1.JobFinished:
 		return ready(v1beta1.ReasonJobFinished, "The job has finished")
 	case state == v1beta1.JobFailed:

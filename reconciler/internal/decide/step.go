@@ -12,6 +12,7 @@ package decide
 import (
 	"time"
 
+	"github.com/holdfast-operator/holdfast/reconciler/internal/collect"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/observe"
 	"github.com/holdfast-operator/holdfast/shared/api/v1beta1"
 	"github.com/holdfast-operator/holdfast/shared/record"
@@ -27,6 +28,8 @@ type Situation struct {
 	Seen  observe.Observation
 	// Snapshots are those of the job.
 	Snapshots observe.Snapshots
+	// Load is what has been sampled of an autoscaled job.
+	Load collect.Load
 	// Findings answer the [Step.Rehearsal] of an earlier decision on this same situation.
 	Findings *Findings
 	// Queued answers [TurnWanted]: the job has to wait.
@@ -54,11 +57,13 @@ type Step struct {
 	Forewarnings []Event
 	// Events are sent once the record is stored, and Done once the action and the errand have succeeded.
 	Events, Done []Event
+	// Notices are raised for as long as their cause lasts. The caller is to hold back repeats.
+	Notices []Notice
 
 	// Rehearsal, if set, voids the step: the caller is to answer it, and ask again.
 	Rehearsal *Rehearsal
 	Turn      Turn
-	// HandBack has the record stored in the Apache operator's form, and nothing else done.
+	// HandBack has the action carried out, and then the record stored in the Apache operator's form.
 	HandBack bool
 	// NeedsLiveLook voids a step that was decided on the cache.
 	NeedsLiveLook bool
@@ -88,6 +93,12 @@ type Event struct {
 	Message string
 }
 
+// Notice is an event that repeats another if their reasons and keys are the same.
+type Notice struct {
+	Event
+	Key string
+}
+
 // EventReason is the reason of an event. Where the Apache operator has the event, it is that operator's.
 type EventReason string
 
@@ -101,6 +112,8 @@ const (
 	EventJobStatusChanged      EventReason = "JobStatusChanged"
 	EventJobException          EventReason = "JobException"
 	EventScaling               EventReason = "Scaling"
+	EventAutoscalerError       EventReason = "AutoscalerError"
+	EventOverridesNotInEffect  EventReason = "OverridesNotInEffect"
 	EventRestoreGuard          EventReason = "RestoreGuardSet"
 	EventRestoreRequested      EventReason = "RestoreRequested"
 	EventRecoverDeployment     EventReason = "RecoverDeployment"

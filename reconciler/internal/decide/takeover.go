@@ -124,9 +124,20 @@ func (p *pass) handBack() Step {
 		ours, _ := cluster.ByOwner()
 		step.Action = Disown{Deployment: d.Object, Objects: slices.DeleteFunc(ours, func(o observe.Object) bool { return o.Kind == observe.KindPod || o.UID == d.UID })}
 	default:
-		step.HandBack = true
+		step.HandBack, step.Action = true, p.bequest()
 		step.Events = append(step.Events, Event{Reason: EventHandedBack, Message: "Handed back: the Apache operator may now be let act on this resource"})
 	}
 	step.Record = p.rec
 	return step
+}
+
+// bequest leaves the deployed overrides where the Apache operator looks for them. It would else rescale the job to the spec.
+func (p *pass) bequest() Action {
+	if p.Deployed == nil || !p.Deployed.Autoscaled() {
+		return nil
+	}
+	if p.rec.Autoscaler.Rescale.Stage == v1beta1.RescaleDecided {
+		p.dropRescale()
+	}
+	return Bequeath{render.ApacheAutoscalerState(p.Resource, p.rec.Autoscaler.Overrides)}
 }

@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/holdfast-operator/holdfast/e2e/sim/model"
+	"github.com/holdfast-operator/holdfast/reconciler/internal/collect"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/controller"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/fetch"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/submit"
@@ -30,9 +31,12 @@ func (w *world) boot() {
 	live, jobManagers := w.cache.Client, &http.Client{Transport: transport{&w.wire, w.Simulator}}
 	deployments := controller.Jobs{Settings: defaults, Image: w.lookupImage, Client: &w.cache, Live: live, Events: w, Clock: w.Clock, HTTP: jobManagers}
 	sessionJobs := deployments
+	inBackground := func(work func()) { w.background = append(w.background, work) }
+	deployments.Collector = &collect.Collector{Clock: w.Clock, Go: inBackground}
+	sessionJobs.Collector = &collect.Collector{Clock: w.Clock, Go: inBackground}
 	sessionJobs.Kind, sessionJobs.Submitter = api.KindFlinkSessionJob, &submit.Runner{
 		Open: serveJar, Clock: w.Clock,
-		Go:    func(work func()) { w.background = append(w.background, work) },
+		Go:    inBackground,
 		Ended: func(job client.ObjectKey) { w.enqueue(api.KindFlinkSessionJob, job) },
 	}
 	w.controllers = map[string]reconcile.Reconciler{

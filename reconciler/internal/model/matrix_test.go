@@ -227,6 +227,10 @@ var _ = DescribeTable("Whichever call goes wrong, the end is also the same", Lab
 		applies(standalone, mode(lastState), option("restart-strategy.type", "none")), applies(image(newImage))),
 	Entry("of a standalone job's reactive scaling", applies(standalone, reactive(1)), applies(reactive(2))),
 
+	Entry("of a rescale in place", applies(autoscaled, adaptive), followsLoad),
+	Entry("of a rescale by restart", applies(autoscaled, version("v1_20")), followsLoad),
+	Entry("of a session job's rescale in place", inSession(applies(autoscaled, adaptive)), followsLoad),
+
 	Entry("of a snapshot of a savepoint", applies(), takes(api.SnapshotSavepoint)),
 	Entry("of a snapshot of a checkpoint", applies(), takes(api.SnapshotCheckpoint)),
 	Entry("of a snapshot by a trigger nonce", applies(), savesOnce(triggerSavepoint)),

@@ -51,7 +51,7 @@ func playSeed(seed uint64) error {
 // kinds are what the job may be, by its seed. Each returns its edits to the first manifest.
 var kinds = []func(*sequence) []edit{
 	(*sequence).asNative, (*sequence).asSessionJob, (*sequence).asNative, (*sequence).withSnapshots,
-	(*sequence).asNative, (*sequence).asSessionJob, (*sequence).asNative, (*sequence).asStandalone,
+	(*sequence).asNative, (*sequence).asSessionJob, (*sequence).withAutoscaler, (*sequence).asStandalone,
 }
 
 func (*sequence) asNative() []edit { return nil }

@@ -3,6 +3,7 @@ package model_test
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -25,7 +26,7 @@ func split(fd *api.FlinkDeployment) (*api.FlinkDeployment, *api.FlinkSessionJob)
 	Expect(json.Unmarshal(fd.Spec.FlinkConfiguration.JSON(), &options)).To(Succeed())
 	ofCluster := map[string]string{"heartbeat.timeout": "6s", gracePeriod: options[gracePeriod]}
 	for name, value := range options {
-		if strings.HasPrefix(name, "high-availability.") || name == clusterOption {
+		if strings.HasPrefix(name, "high-availability.") || slices.Contains([]string{clusterOption, scheduler, fetchInterval}, name) {
 			ofCluster[name] = value
 			delete(options, name)
 		}

@@ -179,7 +179,7 @@ func (w *world) arrived() bool {
 	}
 	attempt, _ := w.job.Processing()
 	return w.reason() == api.ReasonJobRunning && w.checkpointed(w.manifest.Spec.Image) && len(w.job.IDs()) == 1 &&
-		int64(attempt.Parallelism) == *cmp.Or(w.manifest.Spec.TaskManager.Replicas, job.Parallelism)
+		w.scaledTo(int64(attempt.Parallelism))
 }
 
 // quiesce waits for the last housekeeping, and then until passes write nothing.

@@ -52,8 +52,10 @@ type world struct {
 	// manifest is what the user last applied, and resource what is stored, or nil.
 	manifest, resource *api.FlinkDeployment
 	// session is set if the job is a FlinkSessionJob, and host is then its stored cluster, or nil.
-	session   bool
-	host      *api.FlinkDeployment
+	session bool
+	host    *api.FlinkDeployment
+	// load is the parallelism that the job's input calls for, or 0 if it is not autoscaled.
+	load      int64
 	snapshots map[string]*api.FlinkStateSnapshot
 	// disposed are the paths of snapshots that have just gone, and were to take their files along.
 	disposed []string

@@ -72,6 +72,7 @@ func question(ctx context.Context, jm flink.Client, s Subject, checkpoints bool)
 	}
 	report.Job = &report.Jobs[i]
 	report.Exceptions = readExceptions(ctx, jm, s, *report.Job)
+	report.Parallelism = readParallelism(ctx, jm, s, *report.Job)
 	err = report.detail(ctx, jm, s, checkpoints)
 	return report, err
 }

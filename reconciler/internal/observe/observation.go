@@ -258,6 +258,8 @@ type Report struct {
 	Restarts *int64
 	// Vertices are asked for once in each run, when the job is first seen running.
 	Vertices flink.Vertices
+	// Parallelism is nil unless it is to be compared with the job's overrides.
+	Parallelism *Parallelism
 	// Build is zero if it was not asked for.
 	Build flink.Build
 }

@@ -114,7 +114,7 @@ func foresee(j *status.Job) forecast {
 	switch operation := change.Operation(c.Facts); {
 	case operation == "" && c.Facts.Cluster == plan.ClusterAbsent && !change.To.Suspended() && !rec.Job.State.Terminal():
 		return forecast{Changed, Warn, "be recovered if its state can be found, as its cluster is missing", "See what the jobs check says of it"}
-	case operation == "" && !change.ScalesInPlace():
+	case operation == "" && !change.ScalesInPlace() && !change.RescalesVertices(c.Facts):
 		return forecast{Untouched, Pass, "be adopted untouched", ""}
 	case resource.CommonStatus().ReconciliationStatus.State == v1beta1.ReconciliationUpgrading:
 		return forecast{Completed, Warn, "have its unfinished upgrade completed. Unless the new job has been started already, " + effect, "Let the Apache operator finish first, or accept that"}

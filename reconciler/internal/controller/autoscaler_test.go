@@ -1,0 +1,179 @@
+package controller_test
+
+import (
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	"golang.org/x/time/rate"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/holdfast-operator/holdfast/e2e/sim/model"
+	"github.com/holdfast-operator/holdfast/reconciler/internal/observe"
+	api "github.com/holdfast-operator/holdfast/shared/api/v1beta1"
+	"github.com/holdfast-operator/holdfast/shared/record"
+	"github.com/holdfast-operator/holdfast/shared/settings"
+)
+
+var _ = Describe("The autoscaler", func() {
+	DescribeTable("follows the load up and down, with the count continuous and the spec as it was",
+		func(ctx SpecContext, inPlace bool, edits ...edit) {
+			w := balanced(ctx, edits...)
+			before := w.get()
+			w.under(heavy).untilParallelism(2).expectContinuous()
+			Expect(w.autoscaler().Overrides.Parallelism).To(HaveKeyWithValue(model.CountVertex, "2"))
+			w.under(light).untilParallelism(1).expectContinuous()
+
+			Expect(w.runID() == before.Status.Run.ID).To(Equal(inPlace))
+			Expect(w.job.Attempts()).To(HaveLen(3))
+			Expect(w.get()).To(And(HaveField("Spec", before.Spec), HaveField("Generation", before.Generation)))
+			Expect(w.eventsOf("ScalingReport")).To(HaveExactElements(ContainSubstring("Parallelism 1 -> 2"), ContainSubstring("Parallelism 2 -> 1")))
+			w.untilOutcome("Balanced").expectQuiet()
+			w.expectNoAlarm()
+		},
+		Entry("in place", true, adaptive),
+		Entry("by savepoints", false, flink1),
+		Entry("from HA data", false, flink1, mode(lastState)),
+		Entry("by restarts, if it may not in place", false, flink1, adaptive, holdfast("job.upgrade.inplace-scaling.enabled", "false")),
+		Entry("in standalone mode", false, deployedAs(api.DeploymentModeStandalone)),
+	)
+
+	DescribeTable("scales a session job", func(ctx SpecContext, inPlace bool, cluster edit) {
+		s := newSession(ctx, freshMetrics, cluster).submit(autoscaled).untilGuestCheckpointed()
+		id := s.guest().Status.JobStatus.JobID
+		s.under(heavy)
+		Expect(s.untilGuestCheckpointed().attempt().Parallelism).To(Equal(2))
+		s.expectContinuous()
+		Expect(s.guest().Status.JobStatus.JobID == id).To(Equal(inPlace))
+		Expect(s.warnings()).To(BeEmpty())
+	}, Entry("in place", true, adaptive), Entry("by a savepoint", false, flink1))
+
+	It("keeps its overrides through a restart of the reconciler, a release and a suspend", func(ctx SpecContext) {
+		w := balanced(ctx, flink1).under(heavy).untilParallelism(2).untilOutcome("Balanced")
+		history := w.autoscaler().History
+		w.reconciler.Collector = w.newCollector()
+		Expect(w.run(3).autoscaler().History).To(And(Equal(history), Not(BeEmpty())))
+		w.apply(release).untilRestarted().apply(suspend).untilReason(api.ReasonJobSuspended).apply(resume).untilRestarted()
+		Expect(w.job.Attempts()[1:]).To(HaveEach(HaveField("Parallelism", 2)))
+	})
+
+	DescribeTable("returns the job to its spec", func(ctx SpecContext, change edit) {
+		w := balanced(ctx, adaptive).under(heavy).untilParallelism(2)
+		w.apply(change).untilRestarted().expectContinuous()
+		Expect(w.attempt().Parallelism).To(Equal(1))
+		Expect(w.autoscaler()).To(And(HaveField("Overrides", BeZero()), HaveField("History", "")))
+	},
+		Entry("when it is switched off", autoscaler("enabled", "false")),
+		Entry("for a new reset nonce", edit(func(fd *api.FlinkDeployment) { fd.Spec.Job.AutoscalerResetNonce = new(int64(1)) })),
+	)
+
+	It("scales again after a reset", func(ctx SpecContext) {
+		w := balanced(ctx, adaptive).apply(func(fd *api.FlinkDeployment) { fd.Spec.Job.AutoscalerResetNonce = new(int64(1)) })
+		w.under(heavy).untilParallelism(2).untilOutcome("Balanced").expectQuiet()
+	})
+
+	It("lets the user's value win for a vertex that is excluded, and for no other", func(ctx SpecContext) {
+		w := balanced(ctx, adaptive).under(heavy).untilParallelism(2)
+		Expect(w.apply(countAt(3)).run(10).attempt().Parallelism).To(Equal(2))
+		w.apply(autoscaler("vertex.exclude.ids", model.CountVertex)).untilParallelism(3).under(light)
+		Expect(w.run(20).attempt().Parallelism).To(Equal(3))
+	})
+
+	It("restarts the job to tune its memory, and again when that is switched off", func(ctx SpecContext) {
+		w := balanced(ctx, flink1, adaptive, autoscaler("memory.tuning.enabled", "true"))
+		deployed := func() string { return w.get().Status.ReconciliationStatus.LastReconciledSpec }
+		w.under(heavy).untilParallelism(2).expectContinuous()
+		Expect(w.attempt().RestoredFrom).To(ContainSubstring("savepoint-"))
+		Expect(deployed()).To(And(ContainSubstring("taskmanager.memory.network.max"), Not(ContainSubstring(`"taskManager":{"resource":{"cpu":1,"memory":"2048m"`))))
+
+		Expect(w.apply(autoscaler("memory.tuning.enabled", "false")).untilRestarted().attempt().Parallelism).To(Equal(2))
+		Expect(deployed()).To(And(Not(ContainSubstring("taskmanager.memory.network.max")), ContainSubstring(`"taskManager":{"resource":{"cpu":1,"memory":"2048m"`)))
+	})
+
+	It("hands tuned memory back as the Apache operator stores it", func(ctx SpecContext) {
+		w := balanced(ctx, flink1, autoscaler("memory.tuning.enabled", "true")).under(heavy).untilParallelism(2)
+		w.apply(handBack).until("the hand-back", func() bool { return w.get().Status.Deployed == nil })
+		var state corev1.ConfigMap
+		Expect(w.Client.Get(ctx, client.ObjectKey{Namespace: key.Namespace, Name: "autoscaler-counter"}, &state)).To(Succeed())
+		Expect(state.Data["configOverrides"]).To(MatchRegexp(`^{"overrides":{.*"taskmanager.memory.process.size":"\d.*},"removals":\[.*\]}$`))
+		Expect(state.OwnerReferences).To(ConsistOf(HaveField("UID", w.get().UID)))
+	})
+
+	It("only says what it would do, once, if it may not scale", func(ctx SpecContext) {
+		w := balanced(ctx, adaptive, autoscaler("scaling.enabled", "false")).under(heavy).untilOutcome("AdviceOnly").run(15)
+		Expect(w.autoscaler().Evaluation.Vertices).To(ContainElement(And(
+			HaveField("ID", model.CountVertex), HaveField("Name", "count"), HaveField("Parallelism", BeEquivalentTo(1)),
+			HaveField("Recommended", BeEquivalentTo(2)), HaveField("LoadPercent", BeNumerically(">", 70)), HaveField("Reason", "Overloaded"))))
+		Expect(w.eventsOf("ScalingReport")).To(ConsistOf(ContainSubstring("Scaling execution disabled")))
+		Expect(w.job.Attempts()).To(HaveLen(1))
+	})
+
+	It("writes a load that has only drifted every ten minutes, and within the budget", func(ctx SpecContext) {
+		w := balanced(ctx, mode(stateless)).under(0.3).run(15)
+		load := func() int64 { return w.autoscaler().Evaluation.Vertices[1].LoadPercent }
+		noted := load()
+		w.under(0.45).wire.calls = nil
+		Expect(w.run(15).wire.writes()).To(BeEmpty())
+
+		w.reconciler.Drift = rate.NewLimiter(0, 0)
+		for range 10 * time.Minute / (5 * time.Second) {
+			w.Clock.Step(4 * time.Second)
+			w.run(1)
+		}
+		Expect(load()).To(Equal(noted))
+		w.reconciler.Drift = rate.NewLimiter(0, 1)
+		w.run(1)
+		Expect(load()).To(BeEquivalentTo(45))
+	})
+
+	It("says so once if it cannot read the metrics, and leaves the job ready", func(ctx SpecContext) {
+		w := balanced(ctx).troubled(model.Faults{MetricsMissing: true}).untilOutcome("NoMetrics").run(10)
+		Expect(w.warnings()).To(ConsistOf(And(HavePrefix("Warning AutoscalerError"), ContainSubstring("busyTimeMsPerSecond"))))
+		Expect(w.reason()).To(Equal(api.ReasonJobRunning))
+		w.troubled(model.Faults{}).untilOutcome("Balanced")
+	})
+
+	It("does nothing while the job is paused or its spec is refused", func(ctx SpecContext) {
+		w := balanced(ctx, adaptive).under(heavy)
+		Expect(w.apply(annotate(api.AnnotationPaused, "true")).run(20).job.Attempts()).To(HaveLen(1))
+		Expect(w.apply(annotate(api.AnnotationPaused, ""), invalid).run(20).job.Attempts()).To(HaveLen(1))
+		Expect(w.autoscaler().Overrides).To(BeZero())
+	})
+
+	It("asks nothing of a job that does not have it on", func(ctx SpecContext) {
+		w := running(ctx, flink1, countAt(2)).run(3)
+		w.wire.calls = nil
+		Expect(w.run(1).wire.calls).To(HaveLen(2))
+	})
+
+	It("lets go of a job that has gone", func(ctx SpecContext) {
+		w := balanced(ctx)
+		rec, err := record.Read(w.get())
+		Expect(err).NotTo(HaveOccurred())
+		epoch := observe.Subject{Resource: w.get(), Record: &rec, Deployed: settings.Default().Resolve(key.Namespace, rec.Spec)}.Epoch()
+		Expect(w.reconciler.Collector.Load(key, epoch).Sampled).To(BeTrue())
+		w.apply(func(fd *api.FlinkDeployment) { fd.Finalizers = nil }).delete(&api.FlinkDeployment{}, key.Name)
+		w.job.AllowRewind()
+		Expect(w.run(1).reconciler.Collector.Load(key, epoch)).To(BeZero())
+	})
+
+	It("leaves its overrides where the Apache operator reads them, in place of that operator's old state", func(ctx SpecContext) {
+		w := balanced(ctx, adaptive).under(heavy).untilParallelism(2)
+		state := &corev1.ConfigMap{
+			ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: "autoscaler-counter", Labels: map[string]string{"component": "autoscaler"}},
+			Data:       map[string]string{"parallelismOverrides": model.CountVertex + ":7", "collectedMetrics": "old"},
+		}
+		Expect(w.Client.Create(ctx, state)).To(Succeed())
+		w.apply(handBack).until("the hand-back", func() bool { return w.get().Status.Deployed == nil })
+
+		overrides := model.CountVertex + ":2," + model.SourceVertex + ":1"
+		Expect(w.Client.Get(ctx, client.ObjectKeyFromObject(state), state)).To(Succeed())
+		Expect(state.Data).To(Equal(map[string]string{"parallelismOverrides": overrides}))
+		Expect(w.get().Status.ReconciliationStatus.LastReconciledSpec).To(ContainSubstring(overrides))
+
+		w.apply(annotate(api.AnnotationHandBack, ""), adopt).untilOutcome("Balanced")
+		Expect(w.job.Attempts()).To(HaveLen(2), "it is not rescaled by being taken over again")
+	})
+})

@@ -1,0 +1,99 @@
+package controller_test
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
+	"github.com/holdfast-operator/holdfast/e2e/sim"
+	"github.com/holdfast-operator/holdfast/e2e/sim/model"
+	"github.com/holdfast-operator/holdfast/reconciler/internal/collect"
+	api "github.com/holdfast-operator/holdfast/shared/api/v1beta1"
+	"github.com/holdfast-operator/holdfast/shared/flinkconf"
+)
+
+// The loads call for a parallelism of 1 and of 2.
+const light, heavy = 0.1, 0.9
+
+var (
+	adaptive = option(flinkconf.Scheduler, "adaptive")
+	// flink1 applies overrides at submission, which the counter's own version does not.
+	flink1 = version("v1_20")
+)
+
+func autoscaler(name flinkconf.Key, value string) edit {
+	return option(flinkconf.AutoscalerPrefix+name, value)
+}
+
+// autoscaled decides within some ten seconds.
+func autoscaled(fd *api.FlinkDeployment) {
+	for name, value := range map[flinkconf.Key]string{
+		"enabled": "true", "stabilization.interval": "2 s", "metrics.window": "6 s", "restart.time": "0", "scale-down.interval": "0",
+		"utilization.target": "0.5", "utilization.max": "0.7", "utilization.min": "0.2",
+	} {
+		autoscaler(name, value)(fd)
+	}
+	holdfast("reconcile.interval", "2 s")(fd)
+}
+
+// freshMetrics is an option of the cluster.
+var freshMetrics = option("metrics.fetcher.update-interval", "500 ms")
+
+func countAt(parallelism int) edit {
+	return option(flinkconf.ParallelismOverrides, fmt.Sprint(model.CountVertex, ":", parallelism))
+}
+
+func (w *world) newCollector() *collect.Collector {
+	return &collect.Collector{Clock: w.Clock, Go: func(work func()) { work() }}
+}
+
+// balanced returns a world whose autoscaled job has been found to have what its light load calls for.
+func balanced(ctx context.Context, edits ...edit) *world {
+	GinkgoHelper()
+	return newWorld(ctx, append([]edit{autoscaled, freshMetrics}, edits...)...).under(light).untilOutcome("Balanced")
+}
+
+func (w *world) under(load float64) *world {
+	w.job.SetLoad(load)
+	return w
+}
+
+func (w *world) troubled(faults model.Faults) *world {
+	w.job.SetFaults(sim.Faults{Flink: faults})
+	return w
+}
+
+func (w *world) autoscaler() api.AutoscalerStatus { return w.get().Status.Autoscaler }
+
+func (w *world) untilOutcome(outcome string) *world {
+	GinkgoHelper()
+	return w.until(outcome, func() bool { return w.autoscaler().Evaluation.Outcome == outcome })
+}
+
+// untilParallelism waits until the job has checkpointed at it, and nothing is under way.
+func (w *world) untilParallelism(parallelism int) *world {
+	GinkgoHelper()
+	return w.until(fmt.Sprint("a parallelism of ", parallelism), func() bool {
+		attempt, processing := w.job.Processing()
+		return processing && attempt.Parallelism == parallelism && attempt.Durable > 0 && w.reason() == api.ReasonJobRunning && w.autoscaler().Rescale.Stage == ""
+	})
+}
+
+// untilSetback waits until a rescale has been given up for the nth time, and checks that the job is not stalled meanwhile.
+func (w *world) untilSetback(n int64) *world {
+	GinkgoHelper()
+	return w.until("a setback", func() bool {
+		Expect(w.get().Status.Error).To(BeEmpty())
+		return w.autoscaler().Setbacks.Count == n
+	})
+}
+
+func (w *world) eventsOf(reason string) []string {
+	return slices.DeleteFunc(slices.Clone(w.events), func(event string) bool { return !strings.Contains(event, " "+reason+": ") })
+}
+
+func (w *world) runID() string { return w.get().Status.Run.ID }

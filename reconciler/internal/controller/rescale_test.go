@@ -1,0 +1,143 @@
+package controller_test
+
+import (
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/holdfast-operator/holdfast/e2e/sim/model"
+	api "github.com/holdfast-operator/holdfast/shared/api/v1beta1"
+	"github.com/holdfast-operator/holdfast/shared/flinkconf"
+)
+
+var _ = Describe("A rescale by restart", func() {
+	expectUntouched := func(w *world, cause string) {
+		GinkgoHelper()
+		Expect(w.run(20).reason()).To(Equal(api.ReasonJobRunning))
+		Expect(w.attempt().Parallelism).To(Equal(1))
+		Expect(w.warnings()).To(ConsistOf(And(HavePrefix("Warning AutoscalerError"), ContainSubstring(cause))))
+		Expect(w.autoscaler()).To(And(HaveField("Overrides", BeZero()), HaveField("Evaluation.Outcome", "BackingOff")))
+	}
+
+	It("is refused as an edit would be, whatever the user has allowed for another change", func(ctx SpecContext) {
+		w := balanced(ctx, flink1, annotate(api.AnnotationAllow, "max-parallelism for a release of mine"))
+		fd := w.get()
+		fd.Status.State.MaxParallelism = 1
+		Expect(w.Client.Status().Update(ctx, fd)).To(Succeed())
+		expectUntouched(w.under(heavy).untilSetback(1), "[max-parallelism]")
+		Expect(w.job.Attempts()).To(HaveLen(1))
+		w.under(light).apply(release).untilRestarted().expectContinuous()
+	})
+
+	It("is given up if it fails preflight, and tried again after a respite", func(ctx SpecContext) {
+		w := balanced(ctx, flink1).delete(&corev1.ServiceAccount{}, "flink")
+		expectUntouched(w.under(heavy).untilSetback(1), "flink")
+		w.Clock.Step(15 * time.Minute)
+		w.untilSetback(2).Clock.Step(15 * time.Minute)
+		Expect(w.run(30).autoscaler().Setbacks.Count).To(BeEquivalentTo(2))
+	})
+
+	It("is given up after one savepoint that fails, until the spec is edited", func(ctx SpecContext) {
+		w := balanced(ctx, flink1).troubled(model.Faults{SavepointsFail: true})
+		expectUntouched(w.under(heavy).untilSetback(1), "savepoint failed")
+		w.troubled(model.Faults{}).apply(holdfast("job.restart.failed", "true")).untilParallelism(2).expectContinuous()
+	})
+
+	DescribeTable("is undone if the job does not come up, and does not loop", func(ctx SpecContext, edits ...edit) {
+		w := balanced(ctx, append(edits, flink1, holdfast("deployment.readiness.timeout", "20 s"))...).troubled(model.Faults{RoomForOne: true})
+		w.under(heavy).untilSetback(1).untilRestarted().expectContinuous()
+		run := w.runID()
+		expectUntouched(w, "was not running after 20s")
+		Expect(w.runID()).To(Equal(run))
+		w.under(light).apply(release).untilRestarted().expectContinuous()
+	},
+		Entry("with rollback off"),
+		Entry("with rollback on", holdfast("deployment.rollback.enabled", "true")),
+		Entry("in last-state mode", mode(lastState)),
+	)
+
+	It("waits for its turn, and gives way to an edit", func(ctx SpecContext) {
+		w := balanced(ctx, flink1).behindRival().under(heavy).untilReason(api.ReasonQueued)
+		Expect(w.run(10).job.Attempts()).To(HaveLen(1))
+		w.under(light).apply(release).reconciler.Turns.Leave(rival)
+		Expect(w.untilRestarted().attempt()).To(And(HaveField("Image", newImage), HaveField("Parallelism", 1)))
+		w.expectNoAlarm()
+	})
+
+	It("can be aborted, with no stall", func(ctx SpecContext) {
+		w := balanced(ctx, flink1).behindRival().under(heavy).untilReason(api.ReasonQueued)
+		expectUntouched(w.apply(annotate(api.AnnotationAbort, "1")).untilSetback(1), api.AnnotationAbort)
+	})
+})
+
+var _ = Describe("A rescale in place", func() {
+	It("carries out the user's own overrides, and takes an upgrade to remove one", func(ctx SpecContext) {
+		w := running(ctx, adaptive)
+		run := w.runID()
+		w.apply(countAt(3)).untilReason(api.ReasonRescaling).untilParallelism(3).expectContinuous()
+		Expect(w.runID()).To(Equal(run))
+		Expect(w.eventsOf("Scaling")).To(HaveLen(1))
+		w.expectQuiet()
+
+		w.apply(option(flinkconf.ParallelismOverrides, "")).untilParallelism(1).expectContinuous()
+		Expect(w.runID()).NotTo(Equal(run))
+		w.expectNoAlarm()
+	})
+
+	DescribeTable("outlasts", func(ctx SpecContext, accident func(*world), edits ...edit) {
+		w := running(ctx, append(edits, adaptive)...).apply(countAt(2)).untilParallelism(2)
+		accident(w)
+		w.untilRestarted().untilParallelism(2).expectQuiet()
+	},
+		Entry("a failover of the JobManager", func(w *world) { w.crash() }),
+		Entry("one without HA, which starts from the old configuration", func(w *world) { w.job.AllowRewind(); w.crash() }, noHA, mode(stateless)),
+		Entry("a recovery", func(w *world) { w.delete(&appsv1.Deployment{}, key.Name) }),
+	)
+
+	It("is reported if the slots do not come, and the job runs on until they do", func(ctx SpecContext) {
+		w := running(ctx, adaptive, shortGrace).troubled(model.Faults{RoomForOne: true})
+		w.apply(countAt(2)).untilReason(api.ReasonRescaling).untilReason(api.ReasonJobRunning).expectQuiet()
+		Expect(w.warnings()).To(ConsistOf(And(HavePrefix("Warning OverridesNotInEffect"), ContainSubstring("has 1, not 2. Flink lacks the slots"))))
+		Expect(w.job.Attempts()).To(HaveLen(1))
+		Expect(w.troubled(model.Faults{}).untilParallelism(2).ready().Message).To(Equal("The job is running"))
+	})
+
+	DescribeTable("becomes an upgrade, which waits for its turn, if Flink does not take it", func(ctx SpecContext, ask func(*world)) {
+		w := running(ctx, flink1, freshMetrics, adaptive, shortGrace).troubled(model.Faults{RequirementsFail: true}).behindRival()
+		ask(w)
+		w.untilReason(api.ReasonRescaling).untilReason(api.ReasonQueued).reconciler.Turns.Leave(rival)
+		w.untilParallelism(2).expectContinuous()
+		Expect(w.attempt().RestoredFrom).To(ContainSubstring("savepoint-"))
+	},
+		Entry("for the user", func(w *world) { w.apply(countAt(2)) }),
+		Entry("for the autoscaler", func(w *world) { w.under(heavy).apply(autoscaled) }),
+	)
+})
+
+var _ = Describe("Overrides that Flink ignores at submission", func() {
+	It("are applied in place, with the adaptive scheduler", func(ctx SpecContext) {
+		w := balanced(ctx, adaptive).under(heavy).untilParallelism(2)
+		w.apply(release).until("the release", func() bool { return w.attempt().Image == newImage })
+		Expect(w.attempt().Parallelism).To(Equal(1))
+		w.untilParallelism(2).expectNoAlarm()
+		Expect(w.eventsOf("ScalingReport")).To(HaveLen(1))
+	})
+
+	It("are otherwise reported, and the job is not restarted for them again", func(ctx SpecContext) {
+		w := balanced(ctx).under(heavy).untilOutcome("NotInEffect")
+		Expect(w.ready()).To(And(HaveField("Reason", string(api.ReasonJobRunning)), HaveField("Message", ContainSubstring("has 1, not 2"))))
+		Expect(w.warnings()).To(ConsistOf(And(HavePrefix("Warning OverridesNotInEffect"), ContainSubstring("jobmanager.scheduler: adaptive"))))
+		Expect(w.under(3).run(40).job.Attempts()).To(HaveLen(2))
+		Expect(w.autoscaler().Evaluation.Outcome).To(Equal("NotInEffect"))
+	})
+
+	It("are only reported of a job that was found running without them", func(ctx SpecContext) {
+		a := underApache(ctx, adaptive, countAt(2))
+		a.apply(adopt).untilReason(api.ReasonJobRunning).run(10)
+		Expect(a.warnings()).To(ConsistOf(HavePrefix("Warning OverridesNotInEffect")))
+		Expect(a.job.Attempts()).To(HaveLen(1))
+	})
+})

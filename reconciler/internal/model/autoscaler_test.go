@@ -1,0 +1,96 @@
+package model_test
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/holdfast-operator/holdfast/e2e/sim/model"
+	api "github.com/holdfast-operator/holdfast/shared/api/v1beta1"
+)
+
+// These are options of a cluster.
+const scheduler, fetchInterval = "jobmanager.scheduler", "metrics.fetcher.update-interval"
+
+var adaptive = option(scheduler, "adaptive")
+
+// autoscaled decides within a quarter of a minute.
+func autoscaled(fd *api.FlinkDeployment) {
+	for name, value := range map[string]string{
+		"enabled": "true", "stabilization.interval": "2s", "metrics.window": "6s", "restart.time": "0", "scale-down.interval": "0",
+		"utilization.target": "0.5", "utilization.max": "0.7", "utilization.min": "0.2", "vertex.max-parallelism": "2",
+	} {
+		option("job.autoscaler."+name, value)(fd)
+	}
+	option("kubernetes.operator.reconcile.interval", "2s")(fd)
+	option(fetchInterval, "1s")(fd)
+}
+
+// callFor gives the job a load that the autoscaler is to answer with a parallelism of 1 or 2.
+func (w *world) callFor(parallelism int64) {
+	w.load = parallelism
+	w.job.SetLoad(map[int64]float64{1: 0.1, 2: 0.9}[parallelism])
+}
+
+// scaledTo reports whether the job is meant to have a parallelism: by its load, or else by its spec and its overrides.
+func (w *world) scaledTo(parallelism int64) bool {
+	spec, status := w.manifest.Spec, w.resource.Status.Autoscaler
+	switch override := status.Overrides.Parallelism[model.CountVertex]; {
+	case status.Rescale.Stage != "":
+		return false
+	case w.load > 0 && status.Setbacks.Count == 0:
+		return parallelism == w.load
+	case override != "":
+		return fmt.Sprint(parallelism) == override
+	default:
+		return parallelism == *cmp.Or(spec.TaskManager.Replicas, spec.Job.Parallelism)
+	}
+}
+
+func followsLoad(w *world) {
+	w.callFor(2)
+	w.await("a rescale", func() bool { return w.arrived() && w.resource.Status.Autoscaler.Evaluation.Outcome == "Balanced" })
+	w.run(w.upAt + 20*time.Second - w.now) // A new reconciler fills a window, and says so.
+	if setbacks := w.resource.Status.Autoscaler.Setbacks; setbacks.Count > 0 {
+		w.fail("the rescale was given up: %s", setbacks.LastCause)
+	}
+}
+
+func (s *sequence) withAutoscaler() []edit {
+	way, words := adaptive, "in place"
+	if s.IntN(2) == 0 {
+		way, words = version("v1_20"), "by restarts"
+	}
+	s.tell("  autoscaled %s", words)
+	if s.IntN(4) == 0 {
+		s.asSessionJob()
+	}
+	s.callFor(1)
+	s.edits, s.faults = slices.Concat(s.edits, slices.Repeat(autoscalerEdits, 5)), slices.Concat(s.faults, slices.Repeat(autoscalerFaults, 2))
+	return []edit{autoscaled, way}
+}
+
+var autoscalerEdits = []choice{
+	{"the load steps", (*sequence).stepLoad},
+	{"the load steps", (*sequence).stepLoad},
+	{"the load steps, and something else happens during the rescale", func(s *sequence) {
+		s.stepLoad()
+		s.perform(pick(s, edits, faults))
+	}},
+	editing("reset the autoscaler", func(fd *api.FlinkDeployment) {
+		fd.Spec.Job.AutoscalerResetNonce = next(fd.Spec.Job.AutoscalerResetNonce)
+	}),
+}
+
+var autoscalerFaults = []choice{
+	{"Flink refuses new requirements", func(s *sequence) { s.troubled(&s.troubles.Flink.RequirementsFail); s.stepLoad() }},
+	{"there is room for one TaskManager", func(s *sequence) { s.troubled(&s.troubles.Flink.RoomForOne); s.stepLoad() }},
+	{"metrics are missing", func(s *sequence) { s.troubled(&s.troubles.Flink.MetricsMissing) }},
+}
+
+// stepLoad returns once the autoscaler has answered, or has had the time to.
+func (s *sequence) stepLoad() {
+	s.callFor(3 - s.load)
+	s.runUntil(30*time.Second, func() bool { return s.resource != nil && s.resource.Status.Autoscaler.Rescale.Stage != "" })
+}
