@@ -16,7 +16,7 @@ import (
 )
 
 const statusHelp = `Lists the FlinkDeployments and FlinkSessionJobs. With a NAME it shows that job's operation, HA data,
-restore points and next step.
+restore points and next step, and what the autoscaler makes of each vertex.
 
 With --watch it follows the job phase by phase. It then exits 0 once the job is Ready for its present
 spec, 1 if it is Stalled, as after a rollback, and 2 if it could not run or the time ran out.`

@@ -73,6 +73,18 @@ var _ = Describe("status", func() {
 			"haData": {"presence": "absent"}, "restorePoints": [], "nextStep": "None"}`))
 	})
 
+	It("shows each vertex with its load, its recommendation and the reason", func() {
+		fd := reporting("Ready", 2)
+		fd.Status.Autoscaler.Evaluation = v1beta1.Evaluation{Outcome: "AdviceOnly", Message: "Scaling is off", Vertices: []v1beta1.VertexEvaluation{
+			{ID: "0a44", Name: "co\x1bunt", Parallelism: 1, Recommended: 2, LoadPercent: 93, Reason: "Overloaded", Message: "It is too busy"},
+		}}
+		answers{"counter": func(*http.Request) any { return fd }}.serve()
+		Expect(holdfast("status", "counter").Out).To(And(MatchRegexp(`Autoscaler +AdviceOnly: Scaling is off\n`), HaveSuffix("\nVertices\n"+
+			"  ID    NAME       PARALLELISM  LOAD  RECOMMENDED  REASON\n"+
+			"  0a44  co\\x1bunt  1            93%   2            Overloaded: It is too busy\n")))
+		Expect(holdfast("status", "counter", "-o", "json").Out).To(ContainSubstring(`"loadPercent": 93`))
+	})
+
 	DescribeTable("--watch passes over a stale status, and outlives a watch that breaks", func(end string, uid types.UID, code int, said string) {
 		last := reporting(end, 2)
 		last.UID = uid

@@ -8,6 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/duration"
 
+	"github.com/holdfast-operator/holdfast/shared/api/v1beta1"
 	"github.com/holdfast-operator/holdfast/webhook/internal/status"
 )
 
@@ -20,11 +21,7 @@ func (v View) Fleet(fleet status.Fleet, namespaces bool) error {
 			fmt.Fprintln(p.out, "No FlinkDeployments or FlinkSessionJobs were found.")
 			return
 		}
-		var heading []cell
-		for name := range strings.FieldsSeq("NAMESPACE NAME HEALTH REASON JOB MODE OPERATION RESTORE-POINT AGE") {
-			heading = append(heading, cell{name, bold})
-		}
-		rows := [][]cell{heading}
+		rows := [][]cell{heading("NAMESPACE NAME HEALTH REASON JOB MODE OPERATION RESTORE-POINT AGE")}
 		for _, s := range fleet.Jobs {
 			rows = append(rows, []cell{
 				word(s.Namespace), word(s.Argument()), health(s.Health), word(s.Reason), word(s.JobState), word(s.UpgradeMode),
@@ -69,9 +66,36 @@ func (v View) Job(d status.Detail) error {
 			add(label, text+")", plain)
 			label = ""
 		}
+		add("Autoscaler", sentence(d.Autoscaler.Outcome, d.Autoscaler.Message), plain)
 		add("Next step", d.NextStep, plain)
 		p.table(rows)
+		v.vertices(p, d.Autoscaler)
 	})
+}
+
+func (v View) vertices(p plan, e v1beta1.Evaluation) {
+	if len(e.Vertices) == 0 {
+		return
+	}
+	fmt.Fprintln(p.out, "\n"+p.paint(bold, "Vertices")+v.ago(", as of ", e.Time.Time))
+	rows := [][]cell{heading("ID NAME PARALLELISM LOAD RECOMMENDED REASON")}
+	for _, vertex := range e.Vertices {
+		rows = append(rows, []cell{
+			word(vertex.ID), word(vertex.Name), word(fmt.Sprint(vertex.Parallelism)), word(fmt.Sprint(vertex.LoadPercent, "%")),
+			word(fmt.Sprint(vertex.Recommended)), word(sentence(vertex.Reason, vertex.Message)),
+		})
+	}
+	for _, row := range rows {
+		row[0].text = "  " + row[0].text
+	}
+	p.table(rows)
+}
+
+func heading(names string) (row []cell) {
+	for name := range strings.FieldsSeq(names) {
+		row = append(row, cell{name, bold})
+	}
+	return row
 }
 
 // Step writes one line of a watch.

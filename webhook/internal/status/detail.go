@@ -20,6 +20,8 @@ type Detail struct {
 	// RestorePoints are newest first.
 	RestorePoints []RestorePoint `json:"restorePoints"`
 	NextStep      string         `json:"nextStep"`
+	// Autoscaler is absent unless that is on.
+	Autoscaler v1beta1.Evaluation `json:"autoscaler,omitzero"`
 }
 
 // HAData is whether HA data leads to the job's newest state.
@@ -54,7 +56,7 @@ func Describe(j *Job) Detail {
 	if d.Kind == v1beta1.KindFlinkDeployment && j.Resource.ApplicationSpec().Job != nil {
 		d.HAData = haData(j)
 	}
-	d.NextStep = nextStep(j, d.Summary)
+	d.NextStep, d.Autoscaler = nextStep(j, d.Summary), j.Record.Autoscaler.Evaluation
 	return d
 }
 
