@@ -112,6 +112,14 @@ func (r *Rig) ReleaseSnapshots(ctx context.Context, job client.ObjectKey) error 
 	return err
 }
 
+// SetLoad has the job sleep over each record that it counts, so that they keep a share of one task's time busy.
+func (r *Rig) SetLoad(ctx context.Context, job client.ObjectKey, share float64) error {
+	const millisBetweenRecords = 200
+	script := fmt.Sprintf(`echo %.0f >"$1.next" && mv "$1.next" "$1.load"`, share*millisBetweenRecords)
+	_, err := r.inStorage(ctx, script, path.Join(job.Namespace, journalFile(job.Name)))
+	return err
+}
+
 // inStorage runs a shell script in the storage pod, with the full path of file as $1.
 func (r *Rig) inStorage(ctx context.Context, script, file string) (string, error) {
 	return r.onNode(ctx, script, path.Join(storageRoot, file))

@@ -28,7 +28,8 @@ final class Count extends RichMapFunction<Tuple2<String, Long>, Long> {
     }
 
     @Override
-    public Long map(Tuple2<String, Long> record) throws IOException {
+    public Long map(Tuple2<String, Long> record) throws IOException, InterruptedException {
+        journal.bearLoad();
         long count = Objects.requireNonNullElse(state.value(), 0L) + 1;
         state.update(count);
         long expected = (record.f1 - 1) / keys + 1;

@@ -36,6 +36,14 @@ record Journal(String file) implements Serializable {
         }
     }
 
+    /** Sleeps for the milliseconds in a file of the journal's name with ".load" added, if there is one. */
+    void bearLoad() throws IOException, InterruptedException {
+        Path load = Path.of(file + ".load");
+        if (Files.exists(load)) {
+            Thread.sleep(Long.parseLong(Files.readString(load).strip()));
+        }
+    }
+
     private void append(String event, String attempt, long record, String more) throws IOException {
         String line = "{\"event\":\"" + event + "\",\"attempt\":\"" + attempt + "\",\"record\":" + record
                 + ",\"millis\":" + System.currentTimeMillis() + more + "}\n";
