@@ -53,6 +53,7 @@ linters:
           files:
             - "${base-path}/shared/**"
             - "${base-path}/reconciler/internal/autoscale/**"
+            - "${base-path}/reconciler/internal/bluegreen/**"
             - "${base-path}/reconciler/internal/decide/**"
             - "${base-path}/reconciler/internal/render/**"
             - "${base-path}/reconciler/internal/retention/**"

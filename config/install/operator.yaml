@@ -108,10 +108,11 @@ rules:
     resources: [flinkdeployments/status, flinksessionjobs/status, flinkstatesnapshots/status, flinkbluegreendeployments/status]
     verbs: [patch]
   - apiGroups: [flink.apache.org]
-    resources: [flinkdeployments/finalizers, flinksessionjobs/finalizers]
+    resources: [flinkdeployments/finalizers, flinksessionjobs/finalizers, flinkbluegreendeployments/finalizers]
     verbs: [update]
+  # The sides of a FlinkBlueGreenDeployment are FlinkDeployments.
   - apiGroups: [flink.apache.org]
-    resources: [flinkstatesnapshots]
+    resources: [flinkdeployments, flinkstatesnapshots]
     verbs: [create, delete]
   - apiGroups: [apps]
     resources: [deployments]

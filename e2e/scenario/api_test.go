@@ -44,21 +44,4 @@ var _ = Describe("The API", func() {
 		},
 		Entry("an HA service of the user's own", option("high-availability.type", "com.example.HAServicesFactory")),
 	)
-
-	DescribeTable("says that it does not support yet the kind",
-		func(ctx SpecContext, kind, spec string) {
-			namespace := newNamespace(ctx)
-			manifest := "apiVersion: " + api.GroupVersion.String() + "\nkind: " + kind + "\nmetadata: {name: early}\nspec: " + spec
-			Expect(site.Kubectl().Run(ctx, []byte(manifest), "apply", "--namespace", namespace, "--filename", "-")).Error().NotTo(HaveOccurred())
-
-			resource := kind + "/early --namespace " + namespace
-			Eventually(ctx, kubectl).
-				WithArguments("get " + resource + ` --output jsonpath={.status.conditions[?(@.type=="Stalled")].reason}`).
-				Should(BeEquivalentTo(api.ReasonNotSupportedYet))
-			Expect(kubectl(ctx, "delete --timeout 1m "+resource)).To(ContainSubstring("deleted"))
-		},
-		EntryDescription("%[1]s"),
-		Entry(nil, api.KindFlinkBlueGreenDeployment, `{template: {spec: {flinkVersion: v2_1, serviceAccount: flink, job: {parallelism: 1},`+
-			` jobManager: {resource: {memory: 1g}}, taskManager: {resource: {memory: 1g}}}}}`),
-	)
 })

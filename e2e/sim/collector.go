@@ -15,7 +15,7 @@ import (
 )
 
 // ownerKinds are the owners that a view holds. Any other is taken to exist.
-var ownerKinds = []string{"ReplicaSet", "Deployment", api.KindFlinkDeployment, api.KindFlinkSessionJob}
+var ownerKinds = []string{"ReplicaSet", "Deployment", api.KindFlinkDeployment, api.KindFlinkSessionJob, api.KindFlinkBlueGreenDeployment}
 
 // collectGarbage is the garbage collector, with background, foreground and orphan deletion.
 func (s *Simulator) collectGarbage(ctx context.Context, v *view) error {

@@ -45,6 +45,7 @@ func (s *Simulator) audit(v *view) {
 		j.cluster.Audit.FollowsDeletion = s.followsDeletion
 		j.cluster.Audit.SetIntent(v.intent(key))
 	}
+	s.auditSides(v)
 	for _, j := range s.jobs {
 		j.cluster.ObserveHA(found[j].Clone())
 	}

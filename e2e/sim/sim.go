@@ -58,19 +58,21 @@ type Simulator struct {
 	containers map[types.UID]*container
 	services   map[client.ObjectKey]*corev1.Service
 	zooKeeper  ZooKeeper
+	lineages   map[client.ObjectKey]*lineage
 	// serial makes the names of pods unique.
 	serial int
 
 	registryDown, followsDeletion bool
 }
 
-// New returns a simulator. The client must know FlinkDeployments and FlinkSessionJobs, and must have no cache.
+// New returns a simulator. The client must know Holdfast's kinds, and must have no cache.
 func New(c client.Client, clock clock.PassiveClock, timing Timing) *Simulator {
 	s := &Simulator{
 		client: c, clock: clock, timing: timing,
 		defects:    map[string]model.Defect{},
 		jobs:       map[client.ObjectKey]*Job{},
 		containers: map[types.UID]*container{},
+		lineages:   map[client.ObjectKey]*lineage{},
 	}
 	s.zooKeeper = ZooKeeper{sim: s, nodes: map[string]node{}}
 	return s

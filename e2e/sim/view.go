@@ -32,6 +32,7 @@ type view struct {
 	services    map[client.ObjectKey]*corev1.Service
 	resources   map[client.ObjectKey]*api.FlinkDeployment
 	sessionJobs map[client.ObjectKey]*api.FlinkSessionJob
+	blueGreens  []*api.FlinkBlueGreenDeployment
 	// flinkPods are the pods that were made for a cluster and have not ended, whatever their labels now say.
 	flinkPods map[client.ObjectKey][]*corev1.Pod
 }
@@ -52,6 +53,7 @@ func (s *Simulator) read(ctx context.Context) (*view, error) {
 	for _, list := range []client.ObjectList{
 		&corev1.PodList{}, &corev1.ConfigMapList{}, &corev1.ServiceList{}, &networkingv1.IngressList{},
 		&appsv1.ReplicaSetList{}, &appsv1.DeploymentList{}, &api.FlinkDeploymentList{}, &api.FlinkSessionJobList{},
+		&api.FlinkBlueGreenDeploymentList{},
 	} {
 		if err := s.client.List(ctx, list, client.UnsafeDisableDeepCopy); err != nil {
 			return nil, fmt.Errorf("reading a %T: %w", list, err)
@@ -92,6 +94,8 @@ func (v *view) index(obj client.Object) {
 		v.resources[key] = obj
 	case *api.FlinkSessionJob:
 		v.sessionJobs[key] = obj
+	case *api.FlinkBlueGreenDeployment:
+		v.blueGreens = append(v.blueGreens, obj)
 	}
 }
 

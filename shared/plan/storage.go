@@ -24,8 +24,7 @@ func Readable(location string) bool {
 
 // Searchable reports whether a spec's job keeps its checkpoints where they can be found by its id.
 func Searchable(spec *settings.Resolved) bool {
-	ownFolder, _ := flinkconf.Get(spec.Config, flinkconf.CheckpointSubdir, flinkconf.ParseBool, true)
-	return ownFolder && Readable(spec.Option(flinkconf.CheckpointDir))
+	return ownFolder(spec) && Readable(spec.Option(flinkconf.CheckpointDir))
 }
 
 // maySearch reports whether state that is otherwise gone is worth looking for in storage.

@@ -56,12 +56,11 @@ func Judge(c Case) Verdict {
 	}
 
 	change := plan.Between(to.With(c.Record.Spec), c.Record.Scaled(to))
-	var badRestore error
-	if change.RestoreFrom, badRestore = plan.PendingRestore(c.Object.GetAnnotations(), c.Record.Deployed); badRestore != nil {
-		findings = append(findings, Finding{Rule: InvalidField, Severity: Deny, Path: "metadata.annotations", Reason: badRestore.Error()})
-	}
+	var badRestore Findings
+	change.RestoreFrom, badRestore = c.PendingRestore()
+	findings = append(findings, badRestore...)
 	t := transition{
-		name: c.Object.GetName(), change: change, from: cmp.Or(change.From, c.Resolve(c.Previous)),
+		name: c.clusterName(), change: change, from: cmp.Or(change.From, c.Resolve(c.Previous)),
 		record: c.Record, facts: c.Facts, guests: c.Guests, history: c.Revert,
 	}
 

@@ -1,10 +1,12 @@
 package rules
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/holdfast-operator/holdfast/shared/api/v1beta1"
+	"github.com/holdfast-operator/holdfast/shared/plan"
 	"github.com/holdfast-operator/holdfast/shared/settings"
 )
 
@@ -48,6 +50,14 @@ func (c Case) deployedFindings(spec *settings.Resolved) Findings {
 	return s.sessionJobFindings(&v1beta1.FlinkSessionJobSpec{Job: spec.Spec.Job, DeploymentName: c.Record.Session}, c.Settings.Global)
 }
 
+// clusterName returns the name of the resource's cluster, or none if that has two.
+func (c Case) clusterName() string {
+	if _, twoSided := c.Object.(*v1beta1.FlinkBlueGreenDeployment); twoSided {
+		return ""
+	}
+	return c.Object.GetName()
+}
+
 // placed gives findings about a cluster's spec the paths that they have in the resource.
 func (c Case) placed(found Findings) Findings {
 	if _, templated := c.Object.(*v1beta1.FlinkBlueGreenDeployment); templated {
@@ -65,12 +75,34 @@ func inTemplate(found Findings) Findings {
 	return found
 }
 
+// PendingRestore returns what holdfast.dev/restore-from still asks for, or what is wrong with it.
+func (c Case) PendingRestore() (plan.RestoreFrom, Findings) {
+	f := Finding{Rule: InvalidField, Severity: Deny, Path: "metadata.annotations"}
+	from, err := plan.PendingRestore(c.Object.GetAnnotations(), c.Record.Deployed)
+	switch _, twoSided := c.Object.(*v1beta1.FlinkBlueGreenDeployment); {
+	case twoSided && (from != "" || err != nil): // Left in Git, it would act again on each new side.
+		f.Severity, f.Reason, f.Advice = Warn, v1beta1.AnnotationRestoreFrom+" has no effect on this kind", "Set it on the FlinkDeployment of the active side"
+	case err != nil:
+		f.Reason = err.Error()
+	default:
+		return from, nil
+	}
+	return "", Findings{f}
+}
+
 // blueGreenFindings refuses what the sides would be refused for, since they could never start.
 func (c specCase) blueGreenFindings(spec *v1beta1.FlinkBlueGreenDeploymentSpec) Findings {
 	found := slices.Concat(
 		nameFindings("metadata.name", c.name, maxClusterName-len("-green")),
 		fieldFindings(&v1beta1.FlinkBlueGreenDeploymentSpec{Ingress: spec.Ingress}, c.created),
 	)
+	_, faults := settings.BlueGreenOf(spec)
+	for _, bad := range faults {
+		found = append(found, Finding{
+			Rule: InvalidOption, Severity: Deny, Path: fmt.Sprintf("spec.configuration[%s]", bad.Key),
+			Reason: bad.Err.Error(), subject: spec.Configuration[string(bad.Key)],
+		})
+	}
 	if spec.Template == nil {
 		return append(found, required("spec.template", "Describe the application under spec.template.spec"))
 	}

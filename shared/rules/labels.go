@@ -90,7 +90,8 @@ func (t transition) selectorLabel() Findings {
 func JudgeLabels(c Case) Verdict {
 	selector := c.Settings.Selector
 	job, _ := c.Previous.(v1beta1.JobResource)
-	if job != nil && record.Foreign(job) {
+	bg, _ := c.Previous.(*v1beta1.FlinkBlueGreenDeployment)
+	if job != nil && record.Foreign(job) || bg != nil && record.ForeignBlueGreen(&bg.Status) {
 		return Verdict{} // It is the Apache operator's, so Holdfast has nothing to stop.
 	}
 	if c.Previous == nil || !selector.Matches(labels.Set(c.Previous.GetLabels())) || selector.Matches(labels.Set(c.Object.GetLabels())) {

@@ -39,7 +39,7 @@ var validate = validator.New()
 
 // group is a struct of options that are set in the same places. The [Catalog] has to list each.
 type group interface {
-	Operator | GC | Scoped | Job | Global | Errors | Autoscaler
+	Operator | GC | Scoped | Job | Global | Errors | Autoscaler | BlueGreen
 }
 
 // layout is what the tags of a group say.

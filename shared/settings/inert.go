@@ -5,7 +5,7 @@ var inert = []struct {
 	why   string
 	names []string
 }{
-	{"Blue/green deployments are not supported yet", []string{
+	{"They are read only from spec.configuration of a FlinkBlueGreenDeployment", []string{
 		"bluegreen.abort.grace-period", "bluegreen.reconciliation.reschedule-interval", "bluegreen.deployment-deletion.delay",
 	}},
 	{"The autoscaler does not look for room on the nodes. Bound it with job.autoscaler.quota.cpu and job.autoscaler.quota.memory", []string{

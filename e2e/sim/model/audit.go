@@ -83,6 +83,17 @@ func (a *Audit) SetIntent(intent Intent) {
 	a.intent = intent
 }
 
+// Succeed holds a new side of a blue/green deployment to the state that the side before it had reached.
+func (a *Audit) Succeed(earlier Audit) {
+	a.reached, a.newest, a.inherited = 0, "", earlier.inherited
+	if a.intent.Stateful {
+		a.reached = earlier.reached
+	}
+	if earlier.inherited { // That state is all that is left of it.
+		a.newest = earlier.newest
+	}
+}
+
 // AllowRewind declares that the user asked for the next start to be from empty or older state.
 func (a *Audit) AllowRewind() { a.rewindWanted = true }
 

@@ -23,8 +23,8 @@ import (
 // repeatWarningsAfter keeps a lasting fault in sight, since events are gone within the hour.
 const repeatWarningsAfter = 30 * time.Minute
 
-// Companion is what the controllers share that keep objects beside a FlinkDeployment's cluster.
-// They never write to the resource, and nothing that goes wrong in them touches a running job.
+// Companion is what the controllers share that keep objects beside a cluster. Nothing that goes
+// wrong with such an object touches a running job.
 type Companion struct {
 	Settings settings.Source
 	// Client reads from the cache, and Live from the API server.
@@ -71,7 +71,7 @@ func refusal(err error, reason decide.EventReason, what string) error {
 }
 
 // conclude turns the end of a pass into its result. A warning is sent once, and its cause looked at again and again.
-func (c Companion) conclude(ctx context.Context, fd *v1beta1.FlinkDeployment, spec *settings.Resolved, err error) (reconcile.Result, error) {
+func (c Companion) conclude(ctx context.Context, owner v1beta1.Object, spec *settings.Resolved, err error) (reconcile.Result, error) {
 	if apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) {
 		return reconcile.Result{RequeueAfter: promptly}, nil
 	}
@@ -82,10 +82,10 @@ func (c Companion) conclude(ctx context.Context, fd *v1beta1.FlinkDeployment, sp
 	key := struct {
 		types.UID
 		warningError
-	}{fd.UID, *warning}
+	}{owner.GetUID(), *warning}
 	if _, said := c.warned.Get(key); !said {
 		c.warned.Set(key, nil, repeatWarningsAfter)
-		announce(ctx, c.events, fd, decide.Event{Warning: true, Reason: warning.reason, Message: warning.message})
+		announce(ctx, c.events, owner, decide.Event{Warning: true, Reason: warning.reason, Message: warning.message})
 	}
 	return reconcile.Result{RequeueAfter: spec.Scoped.ReconcileInterval}, nil
 }

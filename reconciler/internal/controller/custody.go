@@ -19,12 +19,18 @@ import (
 
 // inApacheCustody returns why a resource is the Apache operator's, or nil if Holdfast may act on it.
 func inApacheCustody(s *settings.Settings, resource v1beta1.JobResource) *untouchableError {
-	switch {
-	case resource.CommonStatus().Deployed != nil, hasReadyCondition(resource):
+	if resource.CommonStatus().Deployed != nil || hasReadyCondition(resource) {
 		return nil
+	}
+	return awaitingAdoption(s, resource, record.Foreign(resource))
+}
+
+// awaitingAdoption is [inApacheCustody] for a resource of any kind that Holdfast has not written to.
+func awaitingAdoption(s *settings.Settings, resource v1beta1.Object, foreign bool) *untouchableError {
+	switch {
 	case v1beta1.IsHandedBack(resource):
 		return &untouchableError{v1beta1.ReasonAwaitingAdoption, "This resource is the Apache operator's while " + v1beta1.AnnotationHandBack + " is true"}
-	case record.Foreign(resource) && !s.Adopts(resource):
+	case foreign && !s.Adopts(resource):
 		return &untouchableError{v1beta1.ReasonAwaitingAdoption, fmt.Sprintf("This resource is the Apache operator's. Once that no longer watches it, "+
 			"label it %s=true, or set %s for its namespace", v1beta1.LabelAdopt, settings.AdoptKey)}
 	default:

@@ -73,3 +73,6 @@ var newOrUnwell = predicate.Funcs{CreateFunc: func(e event.CreateEvent) bool {
 		return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
 	}))
 }}
+
+// sinceStart leaves all that a new leader finds to the first look at what it belongs to.
+var sinceStart = predicate.Funcs{CreateFunc: func(e event.CreateEvent) bool { return !e.IsInInitialList }}

@@ -35,17 +35,21 @@ func (r Ingresses) Reconcile(ctx context.Context, fd *v1beta1.FlinkDeployment) (
 	if !ok || rec.Spec == nil {
 		return reconcile.Result{}, nil
 	}
-	spec := r.Settings.Current().Resolve(fd.Namespace, rec.Spec)
+	return r.follow(ctx, fd, rec.Spec.Ingress, fd.Name, r.Settings.Current().Resolve(fd.Namespace, rec.Spec))
+}
+
+// follow gives a resource the Ingress that it asks for, which leads to a cluster that has this spec.
+func (r Ingresses) follow(ctx context.Context, owner v1beta1.Object, asked *v1beta1.IngressSpec, cluster string, spec *settings.Resolved) (reconcile.Result, error) {
 	var err error
-	switch asked, managed := rec.Spec.Ingress, spec.Scoped.ManageIngress; {
+	switch managed := spec.Scoped.ManageIngress; {
 	case managed && asked != nil:
-		err = r.keep(ctx, fd, render.Ingress(fd, asked, render.RestBackend(fd.Name, spec.Config)))
+		err = r.keep(ctx, owner, render.Ingress(owner, asked, render.RestBackend(cluster, spec.Config)))
 	case managed:
-		err = r.remove(ctx, fd)
+		err = r.remove(ctx, owner)
 	case asked != nil:
 		err = &warningError{decide.EventIngressManagement, fmt.Sprintf("spec.ingress has no effect, since %singress.manage is false", settings.Prefix)}
 	}
-	return r.conclude(ctx, fd, spec, refusal(err, decide.EventIngressRejected, "the Ingress"))
+	return r.conclude(ctx, owner, spec, refusal(err, decide.EventIngressRejected, "the Ingress"))
 }
 
 func (r Ingresses) keep(ctx context.Context, owner v1beta1.Object, wanted *networkingv1.Ingress) error {

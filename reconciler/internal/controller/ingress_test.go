@@ -70,7 +70,6 @@ var _ = Describe("The Ingress", func() {
 		return []metav1.OwnerReference{*metav1.NewControllerRef(owner, api.GroupVersion.WithKind(kind))}
 	}
 	ourLabel := map[string]string{api.LabelOwnerUID: "earlier"}
-	earlier := &metav1.ObjectMeta{Name: key.Name, UID: "earlier"}
 
 	BeforeEach(func() {
 		w = running(context.Background(), ingressAt("a.example.com", map[string]string{"ours": "1"}))
@@ -149,8 +148,8 @@ var _ = Describe("The Ingress", func() {
 	)
 
 	DescribeTable("is reported once, and neither changed nor deleted, if it is",
-		func(meta metav1.ObjectMeta) {
-			planted := plant(meta)
+		func(meta func() metav1.ObjectMeta) {
+			planted := plant(meta())
 			for range 2 {
 				w.wire.calls = nil
 				Expect(ingresses.Reconcile(w.ctx, w.get())).To(HaveField("RequeueAfter", time.Minute))
@@ -161,8 +160,12 @@ var _ = Describe("The Ingress", func() {
 			Expect(w.wire.writes()).To(BeEmpty())
 			Expect(stored()).To(HaveField("ResourceVersion", planted.ResourceVersion))
 		},
-		Entry("the user's", metav1.ObjectMeta{}),
-		Entry("a blue/green namesake's", metav1.ObjectMeta{Labels: ourLabel, OwnerReferences: ownedBy(api.KindFlinkBlueGreenDeployment, earlier)}),
+		Entry("the user's", func() metav1.ObjectMeta { return metav1.ObjectMeta{} }),
+		Entry("a blue/green namesake's", func() metav1.ObjectMeta {
+			namesake := &api.FlinkBlueGreenDeployment{ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name}}
+			Expect(w.Client.Create(w.ctx, namesake)).To(Succeed())
+			return metav1.ObjectMeta{Labels: ourLabel, OwnerReferences: ownedBy(api.KindFlinkBlueGreenDeployment, namesake)}
+		}),
 	)
 
 	It("is reported with the cause while Kubernetes refuses it", func() {

@@ -7,10 +7,7 @@ import (
 
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/utils/clock"
-	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
-	"sigs.k8s.io/controller-runtime/pkg/predicate"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/holdfast-operator/holdfast/reconciler/internal/fetch"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/flink"
@@ -19,7 +16,6 @@ import (
 	"github.com/holdfast-operator/holdfast/reconciler/internal/resttls"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/submit"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/zookeeper"
-	"github.com/holdfast-operator/holdfast/shared/api/v1beta1"
 	"github.com/holdfast-operator/holdfast/shared/settings"
 )
 
@@ -53,16 +49,6 @@ func Setup(mgr manager.Manager, s settings.Source, image string, fetcher fetch.F
 		}).setup(mgr),
 		Ingresses{companion}.setup(mgr),
 		Certificates{companion}.setup(mgr),
-		setupUnsupported(mgr, &v1beta1.FlinkBlueGreenDeployment{}, "FlinkBlueGreenDeployments",
-			func(o *v1beta1.FlinkBlueGreenDeployment) *v1beta1.Outcome { return &o.Status.Outcome }),
+		BlueGreens{Companion: companion, Clock: clock.RealClock{}}.setup(mgr),
 	)
-}
-
-func setupUnsupported[T v1beta1.Object](mgr manager.Manager, kind T, plural string, outcome func(T) *v1beta1.Outcome) error {
-	return builder.ControllerManagedBy(mgr).
-		For(kind, builder.WithPredicates(predicate.GenerationChangedPredicate{})).
-		Complete(reconcile.AsReconciler(mgr.GetClient(), unsupported[T]{
-			client: mgr.GetClient(), events: mgr.GetEventRecorder(eventSource), clock: clock.RealClock{},
-			plural: plural, outcome: outcome,
-		}))
 }

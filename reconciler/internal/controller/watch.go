@@ -57,7 +57,7 @@ func (r Jobs) setupSessionJobs(mgr manager.Manager, submitter *submit.Runner) er
 	r.Kind, r.Submitter = v1beta1.KindFlinkSessionJob, submitter
 	return r.builder(mgr).
 		Watches(&corev1.Pod{}, handler.EnqueueRequestsFromMapFunc(r.owner), builder.WithPredicates(newOrUnwell)).
-		Watches(&v1beta1.FlinkDeployment{}, handler.EnqueueRequestsFromMapFunc(r.guests), builder.WithPredicates(newOrUnwell, predicate.Funcs{UpdateFunc: hostChanged})).
+		Watches(&v1beta1.FlinkDeployment{}, handler.EnqueueRequestsFromMapFunc(r.guests), builder.WithPredicates(sinceStart, predicate.Funcs{UpdateFunc: hostChanged})).
 		WatchesRawSource(source.Func(func(_ context.Context, q queue) error {
 			submitter.Ended = func(job client.ObjectKey) { q.Add(reconcile.Request{NamespacedName: job}) }
 			return nil

@@ -49,7 +49,7 @@ func (p *pass) delete() move {
 
 	// The newest spec has the say, because the option is often set just before the deletion.
 	wanted := p.resolve(p.Resource.ApplicationSpec()).Job
-	p.target.change.To.Job.DrainOnDeletion = wanted.DrainOnDeletion
+	p.target.change.To.Job.DrainOnDeletion = wanted.DrainOnDeletion && !p.IsStandby() // Its windows stay open on the active side.
 	if wanted.SavepointOnDeletion && !p.IsSessionCluster() && (op.Phase == v1beta1.PhasePending || op.Phase == v1beta1.PhaseSavepointing) {
 		if m, trying := p.lastSavepoint(); trying {
 			return m

@@ -21,6 +21,7 @@ func (p *pass) learn() {
 		p.rec.Deployed.SpentRestores = nil
 	}
 	if p.Deployed == nil {
+		p.inheritOverrides()
 		return
 	}
 	if p.Cluster().Deployed != nil { // Without its cluster, where a session job keeps its state is not known.

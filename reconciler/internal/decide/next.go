@@ -111,7 +111,7 @@ func (p *pass) converge() move {
 	p.begin()
 	m := p.advance()
 	if hold != nil {
-		m.outcome = hold.over(m.outcome)
+		m.outcome = hold.Over(m.outcome)
 	}
 	return m
 }
@@ -209,9 +209,9 @@ func stall(reason v1beta1.Reason, format string, args ...any) move {
 	return move{outcome: Outcome{Stalled, reason, fmt.Sprintf(format, args...)}}
 }
 
-// over returns the outcome of a held spec, given how the deployed one is doing. Neither
+// Over returns the outcome of a held spec, given how the deployed one is doing. Neither
 // may hide a stall of the other.
-func (hold Outcome) over(deployed Outcome) Outcome {
+func (hold Outcome) Over(deployed Outcome) Outcome {
 	switch {
 	case deployed.Health != Stalled, deployed.Reason == hold.Reason:
 		return hold

@@ -18,7 +18,7 @@ import (
 // priorState holds the first start of a stateful job whose name has state already, as after a
 // prune and its revert, or a restore from a backup.
 func (p *pass) priorState(wanted *settings.Resolved) *Outcome {
-	if p.Deployed != nil {
+	if p.Deployed != nil || p.IsStandby() { // A new side is told where to start, and the state under its name is outdated.
 		return nil
 	}
 	if copies := p.copies(""); len(copies) > 0 {

@@ -10,8 +10,8 @@ import (
 	"github.com/holdfast-operator/holdfast/shared/specdiff"
 )
 
-// steadyRunning is how long a release with no checkpoints has to run to be stable.
-const steadyRunning = 30 * time.Second
+// SteadyRunning is how long a release with no checkpoints has to run to be stable.
+const SteadyRunning = 30 * time.Second
 
 // learnStability notes that the deployed spec works. Where nothing would be rolled back,
 // running is proof enough, as it is to the Apache operator.
@@ -23,7 +23,7 @@ func (p *pass) learnStability() {
 	case p.Seen.Flink == nil, p.Seen.Flink.Job == nil:
 	case p.rec.Job.State == v1beta1.JobFinished, running && !p.Deployed.Job.Rollback,
 		c != nil && c.Completed != nil && p.rec.Run.Ran,
-		running && !p.Deployed.Checkpoints() && p.Now.Sub(p.jobStateSince()) >= steadyRunning:
+		running && !p.Deployed.Checkpoints() && p.Now.Sub(p.jobStateSince()) >= SteadyRunning:
 		p.rec.MarkStable()
 	}
 }
@@ -64,7 +64,7 @@ func (p *pass) overdue() string {
 	}
 	allowed, goal := spec.Job.ReadinessTimeout, "was not running"
 	if run.Ran {
-		allowed, goal = allowed+steadyRunning, "had not kept running"
+		allowed, goal = allowed+SteadyRunning, "had not kept running"
 		if spec.Checkpoints() {
 			allowed, goal = spec.Job.ReadinessTimeout+spec.CheckpointInterval()+spec.CheckpointTimeout(), "had completed no checkpoint"
 		}
@@ -141,15 +141,19 @@ func (p *pass) abortStop() {
 
 const abortCause = v1beta1.AnnotationAbort + " was set"
 
-// oneShot returns an annotation's value if it is new, and spends it. The annotation stays, so
-// that one in Git acts once; removing it makes its value usable again.
 func (p *pass) oneShot(annotation string, spent *string) (value string, asked bool) {
-	value, set := p.Resource.GetAnnotations()[annotation]
+	return p.Resource.GetAnnotations()[annotation], OneShot(p.Resource, annotation, spent)
+}
+
+// OneShot reports whether an annotation's value is new, and spends it. The annotation stays, so
+// that one in Git acts once; removing it makes its value usable again.
+func OneShot(resource v1beta1.Object, annotation string, spent *string) (asked bool) {
+	value, set := resource.GetAnnotations()[annotation]
 	if !set {
 		*spent = ""
-		return "", false
+		return false
 	}
 	token := Shorten(cmp.Or(value, "true"), maxQuoted)
 	asked, *spent = token != *spent, token
-	return value, asked
+	return asked
 }

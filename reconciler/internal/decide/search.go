@@ -84,12 +84,18 @@ func (p *pass) mark() (marking bool) {
 	if p.Deployed == nil || p.Cluster().Deployed == nil || !rec.State.Searchable || rec.Job.JobID == "" || slices.Contains(p.attended, &rec.Lookup) {
 		return false
 	}
+	if p.IsStandby() {
+		return false // The marker is the active side's.
+	}
 	// Before the JobManager is up, the pod could take a claim to another node.
 	final := p.Deployed.Suspended() || rec.Operation.Type == v1beta1.OperationDelete
 	if !final && !rec.Run.MayHaveRun {
 		return false
 	}
 	subject := []string{"mark", rec.Run.ID}
+	if _, parent := v1beta1.RoleOf(p.Resource); parent != "" {
+		subject = append(subject, parent)
+	}
 	if base := rec.State.Base; final && base != nil && rec.State.Progress == v1beta1.ProgressNone {
 		subject = append(subject, base.Path)
 	}
@@ -113,6 +119,8 @@ func (p *pass) place(spec *settings.Resolved) lookup.Place {
 	place := lookup.Place{CheckpointDir: spec.Option(flinkconf.CheckpointDir), Namespace: p.Resource.GetNamespace(), Name: p.Resource.GetName()}
 	if p.Host != nil {
 		place.Name += ".sessionjob" // A FlinkDeployment may have the same name, and never has a dot in it.
+	} else if _, parent := v1beta1.RoleOf(p.Resource); parent != "" {
+		place.Name = parent + ".bluegreen" // Both sides share it, as either may be the last to have run.
 	}
 	return place
 }

@@ -85,17 +85,9 @@ func (p *pass) placeOrders() {
 // resourceFor has no owner reference, since a snapshot outlives its job.
 func (p *pass) resourceFor(order v1beta1.SnapshotOrder) *v1beta1.FlinkStateSnapshot {
 	s := &v1beta1.FlinkStateSnapshot{ObjectMeta: metav1.ObjectMeta{
-		Namespace: p.Resource.GetNamespace(), Name: order.Name,
-		Labels: map[string]string{v1beta1.LabelSnapshotTrigger: string(order.TriggerType)},
+		Namespace: p.Resource.GetNamespace(), Name: order.Name, Labels: p.Settings.SelectorLabels(p.Resource),
 	}}
-	// It has to be this operator's. The job's other labels could make GitOps take it for its own, and prune it.
-	requirements, _ := p.Settings.Selector.Requirements()
-	for _, requirement := range requirements {
-		if value, ok := p.Resource.GetLabels()[requirement.Key()]; ok {
-			s.Labels[requirement.Key()] = value
-		}
-	}
-
+	s.Labels[v1beta1.LabelSnapshotTrigger] = string(order.TriggerType)
 	s.Spec.JobReference = &v1beta1.JobReference{Kind: v1beta1.JobKind(v1beta1.KindOf(p.Resource)), Name: p.Resource.GetName()}
 	if order.TriggerType == v1beta1.TriggerPeriodic {
 		s.Spec.BackoffLimit = new(int64(periodicRetries))

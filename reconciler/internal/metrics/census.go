@@ -23,10 +23,11 @@ func (f *Fleet) takeCensus() (*census, error) {
 	var (
 		deployments v1beta1.FlinkDeploymentList
 		sessionJobs v1beta1.FlinkSessionJobList
+		blueGreens  v1beta1.FlinkBlueGreenDeploymentList
 		taken       v1beta1.FlinkStateSnapshotList
 	)
 	list := func(into client.ObjectList) error { return f.cache.List(ctx, into, client.UnsafeDisableDeepCopy) }
-	if err := errors.Join(list(&deployments), list(&sessionJobs), list(&taken)); err != nil {
+	if err := errors.Join(list(&deployments), list(&sessionJobs), list(&blueGreens), list(&taken)); err != nil {
 		return nil, fmt.Errorf("reading the cache: %w", err)
 	}
 
@@ -34,6 +35,10 @@ func (f *Fleet) takeCensus() (*census, error) {
 	for i := range taken.Items {
 		s := &taken.Items[i]
 		c.add(snapshots, 1, s.Namespace, string(s.Spec.Type()), string(cmp.Or(s.Status.State, v1beta1.SnapshotTriggerPending)))
+	}
+	for i := range blueGreens.Items {
+		bg := &blueGreens.Items[i]
+		c.countStanding(bg, blueGreenStanding(bg))
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -58,15 +63,20 @@ type census struct {
 	lifecycle bool
 }
 
+func (c *census) countStanding(resource v1beta1.Object, s standing) {
+	namespace, kind := resource.GetNamespace(), v1beta1.KindOf(resource)
+	c.add(jobs, 1, namespace, kind, string(s.state), string(s.reason))
+	if s.state == stalled {
+		c.name(stalledJob, c.secondsSince(s.since), namespace, kind, resource.GetName(), string(s.reason))
+	}
+}
+
 func (c *census) countJob(job v1beta1.JobResource, n note) {
 	namespace, kind, status := job.GetNamespace(), v1beta1.KindOf(job), job.CommonStatus()
 	s := standingOf(job, n)
-	c.add(jobs, 1, namespace, kind, string(s.state), string(s.reason))
+	c.countStanding(job, s)
 	if c.lifecycle {
 		c.add(jobsByLifecycle, 1, namespace, kind, string(cmp.Or(status.LifecycleState, v1beta1.LifecycleCreated)))
-	}
-	if s.state == stalled {
-		c.name(stalledJob, c.secondsSince(s.since), namespace, kind, job.GetName(), string(s.reason))
 	}
 	if s.state == awaitingAdoption || n.untouched != "" {
 		return // The rest of its status is out of date, or another operator's.

@@ -36,8 +36,19 @@ func standingOf(job v1beta1.JobResource, n note) standing {
 	case record.Foreign(job):
 		return standing{state: awaitingAdoption, reason: v1beta1.ReasonAwaitingAdoption}
 	}
+	return standingBy(job.CommonStatus().Conditions)
+}
+
+func blueGreenStanding(bg *v1beta1.FlinkBlueGreenDeployment) standing {
+	if record.ForeignBlueGreen(&bg.Status) {
+		return standing{state: awaitingAdoption, reason: v1beta1.ReasonAwaitingAdoption}
+	}
+	return standingBy(bg.Status.Conditions)
+}
+
+func standingBy(conditions []metav1.Condition) standing {
 	for _, s := range [...]state{ready, stalled, reconciling} {
-		if c := meta.FindStatusCondition(job.CommonStatus().Conditions, string(s)); c != nil && c.Status == metav1.ConditionTrue {
+		if c := meta.FindStatusCondition(conditions, string(s)); c != nil && c.Status == metav1.ConditionTrue {
 			return standing{s, v1beta1.Reason(c.Reason), c.LastTransitionTime.Time}
 		}
 	}

@@ -60,9 +60,10 @@ func cacheOf(ctx context.Context, g Gomega, jobs []api.FlinkDeployment, snapshot
 		mapper.Add(api.GroupVersion.WithKind(kind), meta.RESTScopeNamespace)
 	}
 	lists := map[string]runtime.Object{
-		api.KindFlinkDeployment:    &api.FlinkDeploymentList{Items: jobs},
-		api.KindFlinkSessionJob:    &api.FlinkSessionJobList{},
-		api.KindFlinkStateSnapshot: &api.FlinkStateSnapshotList{Items: snapshots},
+		api.KindFlinkDeployment:          &api.FlinkDeploymentList{Items: jobs},
+		api.KindFlinkBlueGreenDeployment: &api.FlinkBlueGreenDeploymentList{},
+		api.KindFlinkSessionJob:          &api.FlinkSessionJobList{},
+		api.KindFlinkStateSnapshot:       &api.FlinkStateSnapshotList{Items: snapshots},
 	}
 	c, err := cache.New(&rest.Config{}, cache.Options{
 		Scheme: scheme, Mapper: mapper,

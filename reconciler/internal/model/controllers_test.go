@@ -40,10 +40,11 @@ func (w *world) boot() {
 		Ended: func(job client.ObjectKey) { w.enqueue(api.KindFlinkSessionJob, job) },
 	}
 	w.controllers = map[string]reconcile.Reconciler{
-		api.KindFlinkDeployment:    &deployments,
-		api.KindFlinkSessionJob:    &sessionJobs,
-		api.KindFlinkStateSnapshot: &controller.Snapshots{Settings: defaults, Client: &w.cache, Live: live, HTTP: jobManagers, Events: w, Clock: w.Clock},
-		ingresses:                  reconcile.AsReconciler(&w.cache, controller.Ingresses{Companion: controller.NewCompanion(defaults, &w.cache, live, w, w.Clock)}),
+		api.KindFlinkDeployment:          &deployments,
+		api.KindFlinkSessionJob:          &sessionJobs,
+		api.KindFlinkStateSnapshot:       &controller.Snapshots{Settings: defaults, Client: &w.cache, Live: live, HTTP: jobManagers, Events: w, Clock: w.Clock},
+		api.KindFlinkBlueGreenDeployment: controller.BlueGreens{Companion: controller.NewCompanion(defaults, &w.cache, live, w, w.Clock), Clock: w.Clock},
+		ingresses:                        reconcile.AsReconciler(&w.cache, controller.Ingresses{Companion: controller.NewCompanion(defaults, &w.cache, live, w, w.Clock)}),
 	}
 }
 
@@ -76,6 +77,9 @@ func (w *world) changed(before, after client.Object) {
 	at, whole := client.ObjectKeyFromObject(obj), before == nil || after == nil
 	if whole || userEdit(before, after) {
 		w.enqueue(api.KindOf(resource), at)
+	}
+	for _, parent := range controller.ParentOf(ctx, obj) {
+		w.enqueue(api.KindFlinkBlueGreenDeployment, parent.NamespacedName)
 	}
 	fd, isDeployment := obj.(*api.FlinkDeployment)
 	if isDeployment && fd.Spec.Ingress != nil {

@@ -89,7 +89,7 @@ func (w *world) ending() ending {
 	for _, name := range w.snapshotNames() {
 		end.Snapshots = append(end.Snapshots, w.snapshots[name].Status.State)
 	}
-	for _, a := range w.job.Attempts() {
+	for _, a := range w.attempts() {
 		end.Starts = append(end.Starts, fmt.Sprintf("%s, restored: %t", a.Image, a.First > 1))
 	}
 	for _, obj := range w.objects() {
@@ -230,6 +230,9 @@ var _ = DescribeTable("Whichever call goes wrong, the end is also the same", Lab
 	Entry("of a rescale in place", applies(autoscaled, adaptive), followsLoad),
 	Entry("of a rescale by restart", applies(autoscaled, version("v1_20")), followsLoad),
 	Entry("of a session job's rescale in place", inSession(applies(autoscaled, adaptive)), followsLoad),
+
+	Entry("of a blue/green switch", Label("bluegreen"), onBlue(), gapless(applies(image(newImage)))),
+	Entry("of a blue/green switch that is aborted", Label("bluegreen"), onBlue(), abortsSwitch(cannotRestore)),
 
 	Entry("of a snapshot of a savepoint", applies(), takes(api.SnapshotSavepoint)),
 	Entry("of a snapshot of a checkpoint", applies(), takes(api.SnapshotCheckpoint)),

@@ -163,7 +163,7 @@ func (s *sequence) conclude() {
 
 // explained reports whether the status names a state that does not pass, and that has a cause.
 func (s *sequence) explained() bool {
-	reason, stalled := outcomeOf(s.resource)
+	reason, stalled := s.outcome()
 	defect := defects[s.manifest.Spec.Image]
 	switch {
 	case !stalled:
@@ -243,11 +243,14 @@ func (s *sequence) takeAdvice() {
 	s.release()
 }
 
-var _ = It("keeps its promises through random edits and faults", Label("model"), func() {
+var _ = DescribeTable("It keeps its promises through random edits and faults", Label("model"), func(play func(uint64) error, oneIn uint64) {
 	var failed []uint64
 	seed := *firstSeed
 	for ; seed < *firstSeed+*sequences && len(failed) < *failures; seed++ {
-		if err := playSeed(seed); err != nil {
+		if seed%oneIn != 0 {
+			continue
+		}
+		if err := play(seed); err != nil {
 			failed = append(failed, seed)
 			fmt.Printf("\nseed %d: %v\n\n", seed, err)
 		}
@@ -255,5 +258,8 @@ var _ = It("keeps its promises through random edits and faults", Label("model"),
 	if len(failed) > 0 {
 		Fail(fmt.Sprintf("%d of %d sequences failed, with the seeds %v. Replay one with: make model FIRST=%d SEQUENCES=1 MODEL_FLAGS=-calls", len(failed), seed-*firstSeed, failed, failed[0]))
 	}
-	AddReportEntry(fmt.Sprintf("%d sequences from seed %d, and no violation", *sequences, *firstSeed))
-})
+	AddReportEntry(fmt.Sprintf("one in %d of %d seeds from %d, and no violation", oneIn, *sequences, *firstSeed))
+},
+	Entry("of a job", playSeed, uint64(1)),
+	Entry("of a blue/green deployment", Label("bluegreen"), playSwitches, uint64(8)),
+)

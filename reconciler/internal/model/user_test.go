@@ -3,6 +3,7 @@ package model_test
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -12,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/holdfast-operator/holdfast/e2e/sim"
 	"github.com/holdfast-operator/holdfast/e2e/sim/model"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/decide"
 	api "github.com/holdfast-operator/holdfast/shared/api/v1beta1"
@@ -24,6 +26,10 @@ func (w *world) apply(edits ...edit) {
 	}
 	for _, edit := range edits {
 		edit(w.manifest)
+	}
+	if w.pair != nil {
+		w.putParent()
+		return
 	}
 	if !w.session {
 		w.put(w.manifest.DeepCopy(), w.resource)
@@ -54,7 +60,13 @@ func (w *world) delete(policy metav1.DeletionPropagation) {
 
 // allowStartFrom tells the audit that the user has asked for a start from a path, or with "" from empty state.
 func (w *world) allowStartFrom(path string) {
-	w.job.WithAudit(func(a *model.Audit) { a.AllowStartFrom(path) })
+	jobs := []*sim.Job{w.job}
+	if w.pair != nil {
+		jobs = slices.Collect(maps.Values(w.jobs))
+	}
+	for _, job := range jobs {
+		job.WithAudit(func(a *model.Audit) { a.AllowStartFrom(path) })
+	}
 }
 
 // briefAudit tells the audit what follows from a spec that is held: the deployed one may be
@@ -64,6 +76,9 @@ func (w *world) briefAudit() {
 		return
 	}
 	deployed, job := w.resource.Status.Deployed, w.resource.Spec.Job
+	if w.pair != nil {
+		deployed, job = cmp.Or(w.parent.Status.Deployed, deployed), w.manifest.Spec.Job
+	}
 	if deployed.UpgradeMode == stateless {
 		w.job.WithAudit((*model.Audit).Forget)
 	}
@@ -105,10 +120,25 @@ func (w *world) oldSavepoint() string {
 
 // outcomeOf returns the status's word on the present generation, if it has one.
 func outcomeOf(fd *api.FlinkDeployment) (reason api.Reason, stalled bool) {
-	if fd == nil || readyOf(fd.Status.Conditions).ObservedGeneration != fd.Generation {
+	if fd == nil {
 		return "", false
 	}
-	return api.Reason(readyOf(fd.Status.Conditions).Reason), meta.IsStatusConditionTrue(fd.Status.Conditions, api.ConditionStalled)
+	return outcomeAt(fd.Generation, fd.Status.Conditions)
+}
+
+func outcomeAt(generation int64, conditions []metav1.Condition) (reason api.Reason, stalled bool) {
+	if readyOf(conditions).ObservedGeneration != generation {
+		return "", false
+	}
+	return api.Reason(readyOf(conditions).Reason), meta.IsStatusConditionTrue(conditions, api.ConditionStalled)
+}
+
+// outcome is that of the resource that the user applies.
+func (w *world) outcome() (reason api.Reason, stalled bool) {
+	if w.pair != nil && w.parent != nil {
+		return outcomeAt(w.parent.Generation, w.parent.Status.Conditions)
+	}
+	return outcomeOf(w.resource)
 }
 
 func readyOf(conditions []metav1.Condition) *metav1.Condition {
@@ -116,7 +146,7 @@ func readyOf(conditions []metav1.Condition) *metav1.Condition {
 }
 
 func (w *world) reason() api.Reason {
-	reason, _ := outcomeOf(w.resource)
+	reason, _ := w.outcome()
 	return reason
 }
 
@@ -127,6 +157,9 @@ func (w *world) describe() string {
 	text := "the resource is gone"
 	if w.resource != nil {
 		text = "the status" + says(w.resource.Status.Conditions)
+	}
+	if w.pair != nil && w.parent != nil {
+		text += ", its parent" + says(w.parent.Status.Conditions)
 	}
 	if w.host != nil {
 		text += ", its cluster" + says(w.host.Status.Conditions)
@@ -172,7 +205,7 @@ func (w *world) checkpointed(image string) bool {
 func (w *world) arrived() bool {
 	job := w.manifest.Spec.Job
 	switch {
-	case !w.hostReady():
+	case !w.hostReady(), w.pair != nil && !w.single():
 		return false
 	case job.Suspended():
 		return w.reason() == api.ReasonJobSuspended && len(w.job.IDs()) == 0 && (w.session || len(w.pods()) == 0)

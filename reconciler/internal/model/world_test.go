@@ -55,7 +55,11 @@ type world struct {
 	session bool
 	host    *api.FlinkDeployment
 	// load is the parallelism that the job's input calls for, or 0 if it is not autoscaled.
-	load      int64
+	load int64
+	// pair is nil unless the job is a FlinkBlueGreenDeployment.
+	*pair
+	// invariant, if set, is checked whenever time has passed.
+	invariant func()
 	snapshots map[string]*api.FlinkStateSnapshot
 	// disposed are the paths of snapshots that have just gone, and were to take their files along.
 	disposed []string
@@ -131,6 +135,9 @@ func (w *world) Eventf(_, _ runtime.Object, kind, reason, _, note string, args .
 
 // follow keeps the world's copies of the resources.
 func (w *world) follow(resource api.Object, gone bool) {
+	if w.pair != nil && w.followPair(resource, gone) {
+		return
+	}
 	switch resource := resource.(type) {
 	case *api.FlinkSessionJob:
 		w.followJob(asApplication(resource), gone)
@@ -184,6 +191,9 @@ func (w *world) elapse(d time.Duration) {
 	w.auditSnapshots()
 	w.must(w.Step(ctx))
 	w.must(w.Violations())
+	if w.invariant != nil {
+		w.invariant()
+	}
 	w.fireTimers(w.now)
 }
 

@@ -71,7 +71,7 @@ func (o *Observer) Look(ctx context.Context, s Subject) (Observation, error) {
 	return seen, err
 }
 
-// watchesCheckpoints reports whether they matter at rest. A stateless job's do only to two checks.
+// watchesCheckpoints reports whether they matter at rest. A stateless job's do only to two checks, and to a switch.
 func (s Subject) watchesCheckpoints() bool {
-	return s.Deployed != nil && (s.Deployed.Mode().Stateful() || s.Deployed.Job.HealthCheck || !s.Record.Stable)
+	return s.Deployed != nil && (s.Deployed.Mode().Stateful() || s.Deployed.Job.HealthCheck || !s.Record.Stable || s.IsStandby())
 }

@@ -43,6 +43,10 @@ func NeedOf(obj v1beta1.Object, savepoint string, latest Latest) Need {
 		if t := obj.Spec.Template; t != nil && t.Spec.Job != nil && same(t.Spec.Job.InitialSavepointPath, savepoint) {
 			return need(obj, "names it in initialSavepointPath")
 		}
+		if sw := obj.Status.Switch; sw != nil && sw.Phase != v1beta1.SwitchAborting &&
+			(same(sw.To.InitialSavepointPath, savepoint) || sw.Phase == v1beta1.SwitchSavepointing && writtenBy(savepoint, sw.JobID)) {
+			return need(obj, "is in a switch that may start from it")
+		}
 	}
 	return ""
 }

@@ -13,10 +13,11 @@ import (
 
 func newAbort(c *connection) *cobra.Command {
 	return onTarget(&cobra.Command{
-		Use:   "abort [sessionjob/]NAME",
+		Use:   "abort [sessionjob/|bluegreen/]NAME",
 		Short: "Give up a job's change in progress",
 		Long: `Sets ` + v1beta1.AnnotationAbort + ` to a new value. A spec that is not deployed yet is given up, and so is a
-restore that has not been carried out. A release that is deployed and not yet stable is rolled back.`,
+restore that has not been carried out. A release that is deployed and not yet stable is rolled back.
+A blue/green switch is given up, unless it is past its point of no return.`,
 	}, c, abort)
 }
 
@@ -32,6 +33,10 @@ func abort(ctx context.Context, t *target) error {
 	return nil
 }
 
-func deployed(resource v1beta1.JobResource) v1beta1.Deployed {
-	return ptr.Deref(resource.CommonStatus().Deployed, v1beta1.Deployed{})
+// deployed returns nothing for a FlinkBlueGreenDeployment, whose sides keep what is asked of it here.
+func deployed(resource v1beta1.Object) v1beta1.Deployed {
+	if job, ok := resource.(v1beta1.JobResource); ok {
+		return ptr.Deref(job.CommonStatus().Deployed, v1beta1.Deployed{})
+	}
+	return v1beta1.Deployed{}
 }

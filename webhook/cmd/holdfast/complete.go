@@ -13,6 +13,7 @@ import (
 	"github.com/holdfast-operator/holdfast/shared/api/v1beta1"
 	"github.com/holdfast-operator/holdfast/webhook/internal/inspect"
 	"github.com/holdfast-operator/holdfast/webhook/internal/output"
+	"github.com/holdfast-operator/holdfast/webhook/internal/status"
 )
 
 // completionTimeout is how long a shell is kept waiting for the cluster.
@@ -57,9 +58,11 @@ func (c *connection) completeTarget(cmd *cobra.Command, args []string, typed str
 	}
 	return offer(typed, c.lookUp(cmd, func(ctx context.Context, cluster inspect.Cluster, namespace string) []string {
 		names, _ := cluster.Names(ctx, v1beta1.KindFlinkDeployment, namespace)
-		jobs, _ := cluster.Names(ctx, v1beta1.KindFlinkSessionJob, namespace)
-		for _, name := range jobs {
-			names = append(names, "sessionjob/"+name)
+		for _, kind := range []string{v1beta1.KindFlinkSessionJob, v1beta1.KindFlinkBlueGreenDeployment} {
+			more, _ := cluster.Names(ctx, kind, namespace)
+			for _, name := range more {
+				names = append(names, status.Ref{Kind: kind, Name: name}.Argument())
+			}
 		}
 		return names
 	}))

@@ -6,11 +6,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/holdfast-operator/holdfast/shared/api/v1beta1"
+	"github.com/holdfast-operator/holdfast/webhook/internal/status"
 )
 
 func newPause(c *connection) *cobra.Command {
 	return onTarget(&cobra.Command{
-		Use:   "pause [sessionjob/]NAME",
+		Use:   "pause [sessionjob/|bluegreen/]NAME",
 		Short: "Have the reconciler leave a job alone",
 		Long: `Sets ` + v1beta1.AnnotationPaused + `. The job is not stopped, and the status still follows it, but the
 reconciler does nothing to it, short of a deletion. To stop the job, set spec.job.state to suspended.`,
@@ -26,7 +27,8 @@ func pause(ctx context.Context, t *target) error {
 		return err
 	}
 	t.say("Paused %s. Its job is left as it is: nothing is upgraded, healed or rolled back until it is resumed.", t)
-	if op := t.resource.CommonStatus().Operation; op != nil && op.Type != "" {
+	_, oneSided := t.resource.(v1beta1.JobResource)
+	if op := status.Summarize(t.resource).Operation; oneSided && op.Type != "" {
 		t.say("Its operation %s halts in the phase %s, so the job may be down until then.", op.Type, op.Phase)
 	}
 	return nil
@@ -34,7 +36,7 @@ func pause(ctx context.Context, t *target) error {
 
 func newResume(c *connection) *cobra.Command {
 	return onTarget(&cobra.Command{
-		Use:   "resume [sessionjob/]NAME",
+		Use:   "resume [sessionjob/|bluegreen/]NAME",
 		Short: "Undo a pause",
 		Long:  "Removes " + v1beta1.AnnotationPaused + ". It does not start a job whose spec.job.state is suspended.",
 	}, c, resume)
@@ -49,7 +51,7 @@ func resume(ctx context.Context, t *target) error {
 		}
 		t.say("Resumed %s. Whatever was changed during the pause now takes effect.", t)
 	}
-	if t.resource.ApplicationSpec().Job.Suspended() {
+	if job, ok := t.resource.(v1beta1.JobResource); ok && job.ApplicationSpec().Job.Suspended() {
 		t.say("Its job stays suspended until spec.job.state is running.")
 	}
 	return nil

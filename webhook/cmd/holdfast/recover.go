@@ -60,7 +60,11 @@ func newRecover(c *connection) *cobra.Command {
 }
 
 func (r *recoverCommand) run(ctx context.Context, t *target) error {
-	if t.resource.ApplicationSpec().Job == nil {
+	job, ok := t.resource.(v1beta1.JobResource)
+	if !ok {
+		return fmt.Errorf("%s keeps its state in its active side: name that FlinkDeployment, which holdfast status shows", t)
+	}
+	if job.ApplicationSpec().Job == nil {
 		return fmt.Errorf("%s is a session cluster, and has no job to restart", t)
 	}
 	// A value that does not parse is replaced, and was never going to be carried out.
@@ -81,14 +85,14 @@ func (r *recoverCommand) run(ctx context.Context, t *target) error {
 		t.say("That replaces %s, which had not been carried out.", shown(pending))
 	}
 	t.say("%s", consequence(r.from))
-	if status.AbortPending(t.resource) {
+	if status.AbortPending(job) {
 		t.say("An abort has yet to be carried out, and gives this restore up too. Run this again after it.")
 	}
 	t.notePause()
 	return nil
 }
 
-func (r *recoverCommand) isSpent(resource v1beta1.JobResource) bool {
+func (r *recoverCommand) isSpent(resource v1beta1.Object) bool {
 	return slices.Contains(deployed(resource).SpentRestores, string(r.from))
 }
 

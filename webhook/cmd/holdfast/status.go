@@ -15,8 +15,8 @@ import (
 	"github.com/holdfast-operator/holdfast/webhook/internal/status"
 )
 
-const statusHelp = `Lists the FlinkDeployments and FlinkSessionJobs. With a NAME it shows that job's operation, HA data,
-restore points and next step, and what the autoscaler makes of each vertex.
+const statusHelp = `Lists the FlinkDeployments, FlinkSessionJobs and FlinkBlueGreenDeployments. With a NAME it shows that
+job's operation, HA data, restore points and next step, and what the autoscaler makes of each vertex.
 
 With --watch it follows the job phase by phase. It then exits 0 once the job is Ready for its present
 spec, 1 if it is Stalled, as after a rollback, and 2 if it could not run or the time ran out.`
@@ -36,7 +36,7 @@ type statusCommand struct {
 func newStatus(root *cobra.Command, c *connection) *cobra.Command {
 	s := statusCommand{look: look{connection: c}}
 	cmd := &cobra.Command{
-		Use:               "status [[sessionjob/]NAME]",
+		Use:               "status [[sessionjob/|bluegreen/]NAME]",
 		Short:             "Show the fleet or one job, or follow an upgrade",
 		Long:              statusHelp,
 		Example:           fmt.Sprintf(statusExamples, root.DisplayName()),
@@ -104,7 +104,11 @@ func (s *statusCommand) describe(cmd *cobra.Command, cluster inspect.Cluster) er
 	if operators.Err != nil && s.config == "" {
 		note(cmd, "The operator's settings could not be read. If they give jobs their kind of HA, name the file with --config.")
 	}
-	return s.view(cmd.OutOrStdout()).Job(status.Describe(cluster.Job(ctx, resource, operators.SettingsFor(resource))))
+	detail, err := cluster.Describe(ctx, resource, operators.SettingsFor(resource))
+	if err != nil {
+		return err
+	}
+	return s.view(cmd.OutOrStdout()).Job(detail)
 }
 
 func (s *statusCommand) follow(cmd *cobra.Command, cluster inspect.Cluster) error {
@@ -118,7 +122,7 @@ func (s *statusCommand) follow(cmd *cobra.Command, cluster inspect.Cluster) erro
 	err := cluster.Follow(ctx, s.job, inspect.Follower{
 		Pause:       time.Second,
 		Interrupted: func(err error) { note(cmd, "Trying again: "+err.Error()) },
-		See: func(resource v1beta1.JobResource) bool {
+		See: func(resource v1beta1.Object) bool {
 			if step := status.Summarize(resource); !step.SameStep(last) {
 				last, writeErr = step, view.Step(step)
 			}

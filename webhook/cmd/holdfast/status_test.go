@@ -64,6 +64,22 @@ var _ = Describe("status", func() {
 			"jobs       b-500   Ready   Why     RUNNING  savepoint  -          -              -\n"))
 	})
 
+	It("shows a blue/green deployment, with the job of its active side", func() {
+		bg := v1beta1.FlinkBlueGreenDeployment{ObjectMeta: metav1.ObjectMeta{Namespace: "jobs", Name: "orders", Generation: 2}}
+		bg.Status.Conditions, bg.Status.Active.Color = reporting("Reconciling", 2).Status.Conditions, v1beta1.Green
+		bg.Status.Switch = &v1beta1.Switch{Phase: v1beta1.SwitchStarting}
+		answers{
+			"orders":           func(*http.Request) any { return bg },
+			"orders-green":     func(*http.Request) any { return running() },
+			"flinkdeployments": func(*http.Request) any { return v1beta1.FlinkDeploymentList{} },
+			"flinkbluegreendeployments": func(*http.Request) any {
+				return v1beta1.FlinkBlueGreenDeploymentList{Items: []v1beta1.FlinkBlueGreenDeployment{bg}}
+			},
+		}.serve()
+		Expect(holdfast("status").Out).To(MatchRegexp(`bluegreen/orders +Reconciling .* Switch/Starting`))
+		Expect(holdfast("status", "bluegreen/orders").Out).To(MatchRegexp(`(?s)Active side +orders-green.*0123456789abcdef.*completed a checkpoint`))
+	})
+
 	It("shows one job, in printable text and in the documented shape", func() {
 		answers{"counter": func(*http.Request) any { return reporting("Ready", 2) }}.serve()
 		Expect(holdfast("status", "counter").Out).To(ContainSubstring(`a\x1b[2Jb`))

@@ -23,13 +23,13 @@ import (
 type target struct {
 	cluster client.Client
 	// resource is as it was last read or written.
-	resource v1beta1.JobResource
+	resource v1beta1.Object
 	out      io.Writer
 }
 
 // onTarget completes a command that takes the name of a resource with a job.
 func onTarget(cmd *cobra.Command, c *connection, act func(context.Context, *target) error) *cobra.Command {
-	var resource v1beta1.JobResource
+	var resource v1beta1.Object
 	cmd.ValidArgsFunction = c.completeTarget
 	cmd.Args = func(_ *cobra.Command, args []string) (err error) {
 		if len(args) != 1 {
@@ -60,18 +60,20 @@ func onTarget(cmd *cobra.Command, c *connection, act func(context.Context, *targ
 }
 
 // parseTarget returns an otherwise empty resource for NAME, which is a FlinkDeployment's, or for KIND/NAME as kubectl takes it.
-func parseTarget(arg string) (v1beta1.JobResource, error) {
-	resource, name := v1beta1.NewJobResource(v1beta1.KindFlinkDeployment), arg
+func parseTarget(arg string) (v1beta1.Object, error) {
+	resource, name := v1beta1.Object(&v1beta1.FlinkDeployment{}), arg
 	if kind, rest, found := strings.Cut(arg, "/"); found {
 		switch strings.TrimSuffix(strings.TrimSuffix(strings.ToLower(kind), "."+v1beta1.GroupVersion.Group), "s") {
 		case "flinkdeployment", "flinkdep":
 			name = rest
 		case "flinksessionjob", "sessionjob":
-			resource, name = v1beta1.NewJobResource(v1beta1.KindFlinkSessionJob), rest
+			resource, name = &v1beta1.FlinkSessionJob{}, rest
+		case "flinkbluegreendeployment", "flinkbgdep", "bluegreen":
+			resource, name = &v1beta1.FlinkBlueGreenDeployment{}, rest
 		}
 	}
 	if faults := validation.IsDNS1123Subdomain(name); len(faults) > 0 {
-		return nil, fmt.Errorf("%q is not the name of a FlinkDeployment, nor sessionjob/NAME: %s", arg, strings.Join(faults, "; "))
+		return nil, fmt.Errorf("%q is not the name of a FlinkDeployment, nor sessionjob/NAME or bluegreen/NAME: %s", arg, strings.Join(faults, "; "))
 	}
 	resource.SetName(name)
 	return resource, nil
@@ -92,7 +94,7 @@ func (t *target) notePause() {
 }
 
 func (t *target) read(ctx context.Context) error {
-	resource := v1beta1.NewJobResource(v1beta1.JobKind(v1beta1.KindOf(t.resource)))
+	resource, _ := v1beta1.New(v1beta1.KindOf(t.resource))
 	switch err := t.cluster.Get(ctx, client.ObjectKeyFromObject(t.resource), resource); {
 	case err != nil:
 		return fmt.Errorf("reading %s: %w", t, err)

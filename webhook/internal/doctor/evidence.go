@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/holdfast-operator/holdfast/shared/api/v1beta1"
 	"github.com/holdfast-operator/holdfast/shared/settings"
 	"github.com/holdfast-operator/holdfast/webhook/internal/status"
 )
@@ -22,11 +23,12 @@ type Seen[T any] struct {
 
 // Evidence is what was seen of a cluster.
 type Evidence struct {
-	Now       time.Time
-	CRDs      []CRD
-	Operators Operators
-	Webhooks  Seen[[]Webhook]
-	Jobs      Seen[[]*status.Job]
+	Now        time.Time
+	CRDs       []CRD
+	Operators  Operators
+	Webhooks   Seen[[]Webhook]
+	Jobs       Seen[[]*status.Job]
+	BlueGreens Seen[[]*v1beta1.FlinkBlueGreenDeployment]
 	// Accounts has the error of reading each account of [Evidence.Needs].
 	Accounts map[Account]error
 	// Access has the answer to each question of [Evidence.Needs].

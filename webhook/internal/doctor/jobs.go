@@ -21,7 +21,7 @@ func (e *Evidence) jobs() (found []Finding) {
 	sound := 0
 	for _, j := range e.Jobs.Value {
 		a := about{CheckJobs, status.RefTo(j.Resource).String()}
-		faults := slices.Concat(survival(a, j), e.attention(a, j))
+		faults := slices.Concat(survival(a, j), e.attention(a, j.Resource))
 		if found = append(found, faults...); len(faults) == 0 {
 			sound++
 		}
@@ -33,14 +33,14 @@ func (e *Evidence) jobs() (found []Finding) {
 }
 
 // attention finds a resource that nothing will mend by itself.
-func (e *Evidence) attention(a about, j *status.Job) []Finding {
+func (e *Evidence) attention(a about, resource v1beta1.Object) []Finding {
 	releases := e.Operators.Releases
-	switch s := status.Summarize(j.Resource); {
+	switch s := status.Summarize(resource); {
 	case s.Health == status.Unadopted:
 		return nil
-	case len(releases) > 0 && !slices.ContainsFunc(releases, func(r Release) bool { return r.Handles(j.Resource) }):
+	case len(releases) > 0 && !slices.ContainsFunc(releases, func(r Release) bool { return r.Handles(resource) }):
 		return []Finding{a.found(Warn, "is outside the namespaces and the label selector of every reconciler, so nothing would restart it", "Add it to those of one release")}
-	case v1beta1.IsPaused(j.Resource):
+	case v1beta1.IsPaused(resource):
 		return []Finding{a.found(Warn, "is paused, so nothing would restart it", "Run: holdfast resume "+s.Argument()+" -n "+s.Namespace)}
 	case s.Health == status.Stalled:
 		return []Finding{a.found(Warn, fmt.Sprintf("is stalled (%s)", s.Reason), "Run: holdfast status "+s.Argument()+" -n "+s.Namespace)}

@@ -46,7 +46,7 @@ type Need struct {
 type grants map[string]string
 
 const (
-	flinkKinds = "flinkdeployments.flink.apache.org flinksessionjobs.flink.apache.org flinkstatesnapshots.flink.apache.org"
+	flinkKinds = "flinkdeployments.flink.apache.org flinksessionjobs.flink.apache.org flinkstatesnapshots.flink.apache.org flinkbluegreendeployments.flink.apache.org"
 	// ownerRight is only enforced by some clusters, such as OpenShift.
 	ownerRight = "deployments.apps/finalizers"
 )
@@ -56,8 +56,10 @@ var (
 		flinkKinds: "get list watch patch",
 		"flinkdeployments.flink.apache.org/status flinksessionjobs.flink.apache.org/status flinkstatesnapshots.flink.apache.org/status": "patch",
 		"flinkdeployments.flink.apache.org/finalizers flinksessionjobs.flink.apache.org/finalizers":                                     "update",
-		"flinkstatesnapshots.flink.apache.org":                       "create delete",
-		"deployments.apps pods services ingresses.networking.k8s.io": "get list watch create patch delete",
+		"flinkbluegreendeployments.flink.apache.org/status":                                                                             "patch",
+		"flinkbluegreendeployments.flink.apache.org/finalizers":                                                                         "update",
+		"flinkdeployments.flink.apache.org flinkstatesnapshots.flink.apache.org":                                                        "create delete",
+		"deployments.apps pods services ingresses.networking.k8s.io":                                                                    "get list watch create patch delete",
 		"configmaps": "get list watch create update patch delete",
 		"pods/log secrets serviceaccounts persistentvolumeclaims": "get",
 		"events.events.k8s.io": "create patch",

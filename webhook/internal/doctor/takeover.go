@@ -50,7 +50,10 @@ func (e *Evidence) takeovers() (found []Finding) {
 			continue
 		}
 		ref, f := status.RefTo(j.Resource), foresee(j)
-		optedIn, consent := e.consent(j)
+		optedIn, consent := e.consent(j.Settings, j.Resource)
+		if !optedIn && j.Resource.GetLabels()[v1beta1.LabelColor] != "" {
+			consent, f.advice = "goes with its FlinkBlueGreenDeployment", "See what is said of that"
+		}
 		if job, ok := j.Resource.(*v1beta1.FlinkSessionJob); ok {
 			host, foreign := clusters[status.Ref{Kind: v1beta1.KindFlinkDeployment, Namespace: ref.Namespace, Name: job.Spec.DeploymentName}]
 			if foreign && optedIn && !host.OptedIn {
@@ -60,23 +63,28 @@ func (e *Evidence) takeovers() (found []Finding) {
 				f = forecast{Changed, Warn, "be subject to the change of its session cluster " + job.Spec.DeploymentName, "See what is said of that cluster"}
 			}
 		}
-		if !optedIn && f.advice == "" {
-			f.advice = fmt.Sprintf("Once the Apache operator no longer watches it, label it %s=true, or set %s for its namespace", v1beta1.LabelAdopt, settings.AdoptKey)
-		}
-		finding := about{CheckTakeover, ref.String()}.found(f.result, consent+". It would "+f.message, f.advice)
-		finding.Takeover = Takeover{optedIn, f.outcome}
+		finding := f.finding(ref, optedIn, consent)
 		clusters[ref], found = finding.Takeover, append(found, finding)
 	}
 	return found
 }
 
-func (e *Evidence) consent(j *status.Job) (optedIn bool, words string) {
+func (f forecast) finding(ref status.Ref, optedIn bool, consent string) Finding {
+	if !optedIn && f.advice == "" {
+		f.advice = fmt.Sprintf("Once the Apache operator no longer watches it, label it %s=true, or set %s for its namespace", v1beta1.LabelAdopt, settings.AdoptKey)
+	}
+	finding := about{CheckTakeover, ref.String()}.found(f.result, consent+". It would "+f.message, f.advice)
+	finding.Takeover = Takeover{optedIn, f.outcome}
+	return finding
+}
+
+func (e *Evidence) consent(s *settings.Settings, resource v1beta1.Object) (optedIn bool, words string) {
 	switch releases := e.Operators.Releases; {
-	case v1beta1.IsHandedBack(j.Resource):
+	case v1beta1.IsHandedBack(resource):
 		return false, "is handed back, while " + v1beta1.AnnotationHandBack + " is true"
-	case !j.Settings.Adopts(j.Resource):
+	case !s.Adopts(resource):
 		return false, "has not opted in"
-	case len(releases) > 0 && !slices.ContainsFunc(releases, func(r Release) bool { return r.Handles(j.Resource) }):
+	case len(releases) > 0 && !slices.ContainsFunc(releases, func(r Release) bool { return r.Handles(resource) }):
 		return true, "has opted in, but no reconciler watches it"
 	default:
 		return true, "has opted in"

@@ -44,6 +44,7 @@ func Connect(config *rest.Config) (Cluster, error) {
 		corev1.SchemeGroupVersion.WithKind("ConfigMap"), corev1.SchemeGroupVersion.WithKind("Secret"),
 		corev1.SchemeGroupVersion.WithKind("ServiceAccount"), appsv1.SchemeGroupVersion.WithKind("Deployment"), argoApplication(),
 		v1beta1.GroupVersion.WithKind(v1beta1.KindFlinkDeployment), v1beta1.GroupVersion.WithKind(v1beta1.KindFlinkSessionJob),
+		v1beta1.GroupVersion.WithKind(v1beta1.KindFlinkBlueGreenDeployment),
 	} {
 		mapper.Add(kind, meta.RESTScopeNamespace)
 	}

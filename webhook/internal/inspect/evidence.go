@@ -39,6 +39,7 @@ func (c Cluster) Evidence(ctx context.Context, scope Scope, hints Hints) (*docto
 	if e.Jobs.Err == nil {
 		e.Jobs.Value = inParallel(resources, func(r v1beta1.JobResource) *status.Job { return c.Job(ctx, r, e.Operators.SettingsFor(r)) })
 	}
+	e.BlueGreens.Err = c.eachBlueGreen(ctx, scope, func(bg *v1beta1.FlinkBlueGreenDeployment) { e.BlueGreens.Value = append(e.BlueGreens.Value, bg) })
 	c.review(ctx, e)
 	return e, nil
 }

@@ -17,7 +17,7 @@ import (
 // Follower hands each version of one resource to See.
 type Follower struct {
 	// See reports whether it has seen enough.
-	See func(v1beta1.JobResource) (done bool)
+	See func(v1beta1.Object) (done bool)
 	// Interrupted is told when the cluster stops answering.
 	Interrupted func(error)
 	// Pause is the time between a watch that ends and the next.
@@ -32,7 +32,7 @@ func (c Cluster) Follow(ctx context.Context, ref status.Ref, f Follower) error {
 		return err
 	}
 	gone := fmt.Errorf("%s has been deleted", ref)
-	see := func(resource v1beta1.JobResource) (bool, error) {
+	see := func(resource v1beta1.Object) (bool, error) {
 		if resource.GetUID() != first.GetUID() {
 			return true, gone
 		}
@@ -63,13 +63,16 @@ func (c Cluster) Follow(ctx context.Context, ref status.Ref, f Follower) error {
 }
 
 // watch sees a resource, and then its changes for as long as one watch lasts.
-func (c Cluster) watch(ctx context.Context, from v1beta1.JobResource, see func(v1beta1.JobResource) (bool, error)) (done bool, _ error) {
+func (c Cluster) watch(ctx context.Context, from v1beta1.Object, see func(v1beta1.Object) (bool, error)) (done bool, _ error) {
 	if done, err := see(from); done {
 		return true, err
 	}
 	var list client.ObjectList = &v1beta1.FlinkDeploymentList{}
-	if v1beta1.KindOf(from) == v1beta1.KindFlinkSessionJob {
+	switch from.(type) {
+	case *v1beta1.FlinkSessionJob:
 		list = &v1beta1.FlinkSessionJobList{}
+	case *v1beta1.FlinkBlueGreenDeployment:
+		list = &v1beta1.FlinkBlueGreenDeploymentList{}
 	}
 	// With no resource version a watch starts at the present, where that of a job at rest may have expired.
 	changes, err := c.client.Watch(ctx, list, client.InNamespace(from.GetNamespace()), client.MatchingFields{"metadata.name": from.GetName()})
@@ -78,7 +81,7 @@ func (c Cluster) watch(ctx context.Context, from v1beta1.JobResource, see func(v
 	}
 	defer changes.Stop()
 	for event := range changes.ResultChan() {
-		resource, ok := event.Object.(v1beta1.JobResource)
+		resource, ok := event.Object.(v1beta1.Object)
 		if !ok || event.Type == watch.Deleted {
 			break
 		}

@@ -31,12 +31,27 @@ type Scope struct {
 func (c Cluster) Fleet(ctx context.Context, scope Scope) (status.Fleet, error) {
 	var jobs []status.Summary
 	err := c.eachJob(ctx, scope, func(resource v1beta1.JobResource) { jobs = append(jobs, status.Summarize(resource)) })
+	if err == nil {
+		err = c.eachBlueGreen(ctx, scope, func(bg *v1beta1.FlinkBlueGreenDeployment) { jobs = append(jobs, status.Summarize(bg)) })
+	}
 	return status.NewFleet(jobs), err
+}
+
+func (s Scope) options() []client.ListOption {
+	return []client.ListOption{client.InNamespace(s.Namespace), client.MatchingLabelsSelector{Selector: s.Selector}}
+}
+
+// eachBlueGreen visits none where the CRD is missing, or for someone who may see only the sides.
+func (c Cluster) eachBlueGreen(ctx context.Context, scope Scope, visit func(*v1beta1.FlinkBlueGreenDeployment)) error {
+	if err := each(ctx, c, &v1beta1.FlinkBlueGreenDeploymentList{}, visit, scope.options()...); client.IgnoreNotFound(err) != nil && !apierrors.IsForbidden(err) {
+		return fmt.Errorf("listing FlinkBlueGreenDeployments: %w", err)
+	}
+	return nil
 }
 
 // eachJob visits FlinkDeployments, and then FlinkSessionJobs, whose CRD an early Apache operator lacks.
 func (c Cluster) eachJob(ctx context.Context, scope Scope, visit func(v1beta1.JobResource)) error {
-	options := []client.ListOption{client.InNamespace(scope.Namespace), client.MatchingLabelsSelector{Selector: scope.Selector}}
+	options := scope.options()
 	if err := each(ctx, c, &v1beta1.FlinkDeploymentList{}, visit, options...); apierrors.IsNotFound(err) {
 		return fmt.Errorf("the CRDs are not installed: %w", err)
 	} else if err != nil {
@@ -49,12 +64,28 @@ func (c Cluster) eachJob(ctx context.Context, scope Scope, visit func(v1beta1.Jo
 }
 
 // Resource reads one resource.
-func (c Cluster) Resource(ctx context.Context, ref status.Ref) (v1beta1.JobResource, error) {
-	resource := v1beta1.NewJobResource(v1beta1.JobKind(ref.Kind))
+func (c Cluster) Resource(ctx context.Context, ref status.Ref) (v1beta1.Object, error) {
+	resource, _ := v1beta1.New(ref.Kind)
 	if err := c.client.Get(ctx, client.ObjectKey{Namespace: ref.Namespace, Name: ref.Name}, resource); err != nil {
 		return nil, fmt.Errorf("reading %s: %w", ref, err)
 	}
 	return resource, nil
+}
+
+// Describe returns the detail of a resource that runs a job, by itself or through its active side.
+func (c Cluster) Describe(ctx context.Context, resource v1beta1.Object, s *settings.Settings) (status.Detail, error) {
+	if job, ok := resource.(v1beta1.JobResource); ok {
+		return status.Describe(c.Job(ctx, job, s)), nil
+	}
+	bg, _ := resource.(*v1beta1.FlinkBlueGreenDeployment)
+	if bg.Status.Active.Color == "" {
+		return status.DescribeBlueGreen(bg, nil), nil
+	}
+	side := &v1beta1.FlinkDeployment{}
+	if err := c.client.Get(ctx, client.ObjectKey{Namespace: bg.Namespace, Name: bg.Status.Active.Color.SideOf(bg)}, side); err != nil {
+		return status.DescribeBlueGreen(bg, nil), client.IgnoreNotFound(fmt.Errorf("reading the active side: %w", err))
+	}
+	return status.DescribeBlueGreen(bg, c.Job(ctx, side, s)), nil
 }
 
 // Job gathers about a resource what admission would.

@@ -49,6 +49,7 @@ func (v View) Job(d status.Detail) error {
 		}
 		add("Health", sentence(string(d.Health), string(d.Reason)), health(d.Health).style)
 		add("Message", d.Message, plain)
+		add("Active side", d.ActiveSide, plain)
 		add("Job", strings.TrimSpace(string(d.JobState)+" "+string(d.JobID)), plain)
 		add("Session cluster", d.Session, plain)
 		add("Upgrade mode", string(d.UpgradeMode), plain)

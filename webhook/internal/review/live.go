@@ -2,6 +2,7 @@ package review
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -27,19 +28,37 @@ func Live(reader client.Reader) World { return live{reader} }
 
 type live struct{ reader client.Reader }
 
-func (live) record(stored v1beta1.Object, _ *settings.Resolved) (record.Record, error) {
+func (w live) record(ctx context.Context, stored v1beta1.Object, _ *settings.Resolved) (record.Record, error) {
 	switch stored := stored.(type) {
 	case v1beta1.JobResource:
 		return record.Read(stored)
+	case *v1beta1.FlinkBlueGreenDeployment:
+		if stored.Status.Active.Color == "" {
+			return record.Record{}, nil
+		}
+		active := &v1beta1.FlinkDeployment{}
+		if err := w.get(ctx, clusterOf(stored), active); client.IgnoreNotFound(err) != nil {
+			return record.Record{}, fmt.Errorf("reading the active side: %w", err)
+		}
+		return record.ReadBlueGreen(&stored.Status, active)
 	default:
 		return record.Record{}, nil
 	}
 }
 
+// clusterOf returns the name that a resource's job runs under.
+func clusterOf(stored v1beta1.Object) client.ObjectKey {
+	key := client.ObjectKeyFromObject(stored)
+	if bg, ok := stored.(*v1beta1.FlinkBlueGreenDeployment); ok {
+		key.Name = bg.Status.Active.Color.SideOf(bg)
+	}
+	return key
+}
+
 func (w live) facts(ctx context.Context, s *settings.Settings, stored v1beta1.Object, r *record.Record) plan.Facts {
 	ctx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
-	gathered, err := facts.Gather(ctx, w.reader, s, client.ObjectKeyFromObject(stored), r)
+	gathered, err := facts.Gather(ctx, w.reader, s, clusterOf(stored), r)
 	if err != nil {
 		log.FromContext(ctx).Error(err, "Judging without the job's HA data")
 	}

@@ -18,7 +18,7 @@ func Offline(manifests []v1beta1.Object) World { return WithManifests(offline{},
 
 type offline struct{}
 
-func (offline) record(previous v1beta1.Object, spec *settings.Resolved) (record.Record, error) {
+func (offline) record(_ context.Context, previous v1beta1.Object, spec *settings.Resolved) (record.Record, error) {
 	if spec == nil || v1beta1.IsCanary(previous) {
 		return record.Record{}, nil
 	}

@@ -85,7 +85,7 @@ func (r Reviewer) create(ctx context.Context, c rules.Case) Result {
 func (r Reviewer) update(ctx context.Context, c rules.Case) Result {
 	result := Result{Diff: diff(c.Previous, c.Object)}
 	result.Change = changeOf(result.Diff)
-	result.Notices = r.recall(&c)
+	result.Notices = r.recall(ctx, &c)
 	// The label of a canary excuses only what has never been deployed, and only while it is there.
 	switch {
 	case c.Record.Spec != nil:
@@ -126,9 +126,10 @@ func (r *Result) restoreOnly(c rules.Case) {
 	if c.Object.GetAnnotations()[key] == c.Previous.GetAnnotations()[key] || c.Record.Spec == nil {
 		return
 	}
-	switch from, err := plan.PendingRestore(c.Object.GetAnnotations(), c.Record.Deployed); {
-	case err != nil:
-		r.Findings = append(r.Findings, rules.Finding{Rule: rules.InvalidField, Severity: rules.Warn, Path: "metadata.annotations", Reason: err.Error()})
+	switch from, faults := c.PendingRestore(); {
+	case len(faults) > 0:
+		faults[0].Severity = rules.Warn
+		r.Findings = append(r.Findings, faults...)
 	case from == plan.RestoreLatest:
 		r.Effect = key + " is set: the job will restart from the newest state that can be found"
 	case from != "":
@@ -142,13 +143,16 @@ func (r *Result) restoreOnly(c rules.Case) {
 
 func (r Reviewer) delete(ctx context.Context, c rules.Case) Result {
 	result := Result{Change: Delete}
-	r.recall(&c)
+	r.recall(ctx, &c)
 	result.add(rules.JudgeDeletion(c, rules.Protected(c.Object) && r.World.namespaceGoing(ctx, c.Object.GetNamespace())))
 	if c.Record.Spec == nil || c.Object.GetDeletionTimestamp() != nil {
 		return result
 	}
 	c.Referent = r.lookUp(ctx, c.Object)
 	wanted := c.Resolve(c.Object)
+	if wanted == nil { // A template has been removed.
+		wanted = r.Settings.Resolve(c.Object.GetNamespace(), c.Record.Spec)
+	}
 	if result.Effect = plan.DescribeDeletion(wanted.With(c.Record.Spec), wanted, c.Record.Facts(plan.HAData{})); result.Effect != "" {
 		result.Notices = []string{result.Effect}
 	}
@@ -156,8 +160,8 @@ func (r Reviewer) delete(ctx context.Context, c rules.Case) Result {
 }
 
 // recall fills in what is deployed, and returns a notice if that cannot be told.
-func (r Reviewer) recall(c *rules.Case) []string {
-	recorded, err := r.World.record(c.Previous, c.Resolve(c.Previous))
+func (r Reviewer) recall(ctx context.Context, c *rules.Case) []string {
+	recorded, err := r.World.record(ctx, c.Previous, c.Resolve(c.Previous))
 	c.Record = &recorded
 	if err != nil {
 		return []string{fmt.Sprintf("the change could not be checked against what is deployed: %v", err)}
@@ -174,13 +178,16 @@ func (r Reviewer) lookUp(ctx context.Context, obj v1beta1.Object) rules.Referent
 
 func describe(c rules.Case, verdict rules.Verdict) string {
 	change := verdict.Change
-	_, twoSided := c.Object.(*v1beta1.FlinkBlueGreenDeployment)
-	switch {
-	case change.To == nil:
+	if change.To == nil {
 		return ""
-	case twoSided && change.Operation(c.Facts) == v1beta1.OperationUpgrade:
-		return "the new version will start beside the old one, and both run for a while, so records can be emitted twice"
-	default:
-		return plan.Describe(change, c.Facts)
 	}
+	if _, twoSided := c.Object.(*v1beta1.FlinkBlueGreenDeployment); twoSided {
+		switch sw, possible := plan.SwitchFor(change, c.Facts); {
+		case possible && c.Facts.Cluster == plan.ClusterRunning:
+			return sw.Describe(change)
+		case possible:
+			return sw.Describe(change) + ". If the active side stays down, it is upgraded in place instead"
+		}
+	}
+	return plan.Describe(change, c.Facts)
 }

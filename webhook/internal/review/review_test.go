@@ -40,6 +40,11 @@ func blueGreen(name string, edits ...Edit) v1beta1.Object {
 	return resource(v1beta1.KindFlinkBlueGreenDeployment, name, fmt.Sprintf("template: {spec: %s}", Encode(Spec(edits...))))
 }
 
+func configured(obj v1beta1.Object, key, value string) v1beta1.Object {
+	obj.(*v1beta1.FlinkBlueGreenDeployment).Spec.Configuration = map[string]string{key: value}
+	return obj
+}
+
 func annotated(obj v1beta1.Object, key, value string) v1beta1.Object {
 	obj.SetAnnotations(map[string]string{key: value})
 	return obj
@@ -91,6 +96,8 @@ var _ = DescribeTable("Creating a resource of another kind",
 	Entry("admits a blue/green deployment", blueGreen("a-name-of-just-thirty-nine-characters-x"), BeEmpty()),
 	Entry("leaves room in its name for -green", blueGreen("a-name-of-just-thirty-nine-characters-xy"), only(rules.Deny, rules.InvalidName, "metadata.name")),
 	Entry("judges its template", blueGreen("a", "serviceAccount: null"), only(rules.Deny, rules.InvalidField, "spec.template.spec.serviceAccount")),
+	Entry("judges its options", configured(blueGreen("a"), "kubernetes.operator.bluegreen.abort.grace-period", "soon"),
+		only(rules.Deny, rules.InvalidOption, "spec.configuration[kubernetes.operator.bluegreen.abort.grace-period]")),
 	Entry("needs a job in it", blueGreen("a", Session), only(rules.Deny, rules.InvalidField, "spec.template.spec.job")),
 	Entry("needs one", resource(v1beta1.KindFlinkBlueGreenDeployment, "a", ""), only(rules.Deny, rules.InvalidField, "spec.template")),
 )
@@ -105,6 +112,11 @@ var _ = DescribeTable("An offline edit",
 	Entry("keeps a session job's old fault", sessionJob("jarURI: a.jar"), sessionJob("jarURI: a.jar, state: suspended"), review.Upgrade, "will stop", BeEmpty()),
 	Entry("keeps a snapshot's", snapshot("savepoint: {}"), snapshot("savepoint: {disposeOnDelete: false}"), review.InPlace, "", BeEmpty()),
 	Entry("keeps a template's", blueGreen("a", "serviceAccount: null"), blueGreen("a", "serviceAccount: null", NewImage), review.Upgrade, "emitted twice", BeEmpty()),
+	Entry("says where a redeployed side starts", blueGreen("a"), blueGreen("a", "job: {initialSavepointPath: 's3://old', savepointRedeployNonce: 1}"),
+		review.Redeploy, "from s3://old beside the old one", BeEmpty()),
+	Entry("promises no switch for a suspend", blueGreen("a"), blueGreen("a", NewImage, Suspended), review.Upgrade, "will stop with a savepoint", BeEmpty()),
+	Entry("sends restore-from to the side", blueGreen("a"), annotated(blueGreen("a"), v1beta1.AnnotationRestoreFrom, "empty"),
+		review.None, "", only(rules.Warn, rules.InvalidField, "metadata.annotations")),
 	Entry("guards a template's state", blueGreen("a"), blueGreen("a", Stateless), review.InPlace, "", only(rules.Deny, rules.StateDiscarded, "spec.template.spec.job.upgradeMode")),
 	Entry("guards a session job's", sessionJob("upgradeMode: savepoint"), sessionJob(""), review.InPlace, "", only(rules.Deny, rules.StateDiscarded, "spec.job.upgradeMode")),
 	Entry("needs no HA data for its last state", sessionJob("upgradeMode: savepoint"), sessionJob("upgradeMode: last-state, entryClass: B"), review.Upgrade, "its last retained checkpoint", BeEmpty()),

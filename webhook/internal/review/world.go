@@ -13,7 +13,7 @@ import (
 // World is where a review learns what a request does not say. It is [Live] or [Offline].
 type World interface {
 	// record returns what is deployed of a stored resource, whose spec is given resolved.
-	record(stored v1beta1.Object, spec *settings.Resolved) (record.Record, error)
+	record(ctx context.Context, stored v1beta1.Object, spec *settings.Resolved) (record.Record, error)
 	facts(ctx context.Context, s *settings.Settings, stored v1beta1.Object, r *record.Record) plan.Facts
 	find(ctx context.Context, namespace string, ref rules.Reference) rules.Referent
 	namespaceGoing(ctx context.Context, name string) bool

@@ -56,7 +56,7 @@ func Describe(j *Job) Detail {
 	if d.Kind == v1beta1.KindFlinkDeployment && j.Resource.ApplicationSpec().Job != nil {
 		d.HAData = haData(j)
 	}
-	d.NextStep, d.Autoscaler = nextStep(j, d.Summary), j.Record.Autoscaler.Evaluation
+	d.NextStep, d.Autoscaler = nextStep(j.Resource, d.Summary), j.Record.Autoscaler.Evaluation
 	return d
 }
 
@@ -90,16 +90,18 @@ func restorePoints(j *Job) []RestorePoint {
 	return points
 }
 
-func nextStep(j *Job, s Summary) string {
+func nextStep(resource v1beta1.Object, s Summary) string {
 	switch {
 	case s.Health == Unadopted:
 		return "Run holdfast doctor, which says what a takeover would do"
-	case v1beta1.IsPaused(j.Resource):
+	case v1beta1.IsPaused(resource):
 		return "Nothing happens until: holdfast resume " + s.Argument() + " -n " + s.Namespace
 	case s.Health == Pending:
 		return "The reconciler takes it up. If that does not happen, run holdfast doctor"
 	case s.Health == Stalled:
 		return fmt.Sprintf("It needs a person: do as the message says, or look up %s in docs/troubleshooting.md", s.Reason)
+	case s.Operation.Type == operationSwitch:
+		return afterSwitchPhase(v1beta1.SwitchPhase(s.Operation.Phase))
 	case s.Operation.Phase != "":
 		return afterPhase(s.Operation)
 	case s.Health == Reconciling:

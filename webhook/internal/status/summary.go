@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
 	"github.com/holdfast-operator/holdfast/shared/api/v1beta1"
@@ -50,10 +51,14 @@ func (r Ref) String() string { return r.Kind + " " + r.Namespace + "/" + r.Name 
 
 // Argument returns the name as the commands take it.
 func (r Ref) Argument() string {
-	if r.Kind == v1beta1.KindFlinkSessionJob {
+	switch r.Kind {
+	case v1beta1.KindFlinkSessionJob:
 		return "sessionjob/" + r.Name
+	case v1beta1.KindFlinkBlueGreenDeployment:
+		return "bluegreen/" + r.Name
+	default:
+		return r.Name
 	}
-	return r.Name
 }
 
 // Compare orders by namespace, kind and name.
@@ -73,6 +78,8 @@ type Summary struct {
 	JobState    v1beta1.FlinkJobState `json:"jobState,omitempty"`
 	UpgradeMode v1beta1.UpgradeMode   `json:"upgradeMode,omitempty"`
 	Operation   Operation             `json:"operation,omitzero"`
+	// ActiveSide is the FlinkDeployment that runs a FlinkBlueGreenDeployment's job.
+	ActiveSide string `json:"activeSide,omitempty"`
 	// LastRestorePoint is the time of the newest one on record.
 	LastRestorePoint time.Time `json:"lastRestorePoint,omitzero"`
 }
@@ -97,10 +104,20 @@ func NewFleet(jobs []Summary) Fleet {
 }
 
 // Summarize sums up a resource.
-func Summarize(resource v1beta1.JobResource) Summary {
-	stored := resource.CommonStatus()
+func Summarize(resource v1beta1.Object) Summary {
 	s := Summary{Ref: RefTo(resource), Generation: resource.GetGeneration(), Created: resource.GetCreationTimestamp().UTC()}
-	s.Health, s.Reason, s.Message = health(resource)
+	switch resource := resource.(type) {
+	case v1beta1.JobResource:
+		s.addJob(resource)
+	case *v1beta1.FlinkBlueGreenDeployment:
+		s.addBlueGreen(resource)
+	}
+	return s
+}
+
+func (s *Summary) addJob(resource v1beta1.JobResource) {
+	stored := resource.CommonStatus()
+	s.Health, s.Reason, s.Message = health(resource, stored.Conditions, unanswered(resource), record.Foreign(resource))
 	if job := resource.ApplicationSpec().Job; job != nil {
 		s.JobState, s.UpgradeMode = stored.JobStatus.State, job.Mode()
 	}
@@ -110,36 +127,34 @@ func Summarize(resource v1beta1.JobResource) Summary {
 	if len(stored.RestorePoints) > 0 {
 		s.LastRestorePoint = stored.RestorePoints[0].Time.UTC()
 	}
-	return s
 }
 
-func health(resource v1beta1.JobResource) (Health, v1beta1.Reason, string) {
-	conditions := resource.CommonStatus().Conditions
+// health reads the conditions. request is an annotation that has yet to be acted on.
+func health(resource v1beta1.Object, conditions []metav1.Condition, request string, foreign bool) (Health, v1beta1.Reason, string) {
 	for _, h := range []Health{Stalled, Reconciling, Ready} {
 		if !meta.IsStatusConditionTrue(conditions, string(h)) {
 			continue
 		}
 		c := meta.FindStatusCondition(conditions, string(h))
-		request := unanswered(resource, h)
 		switch {
 		case c.ObservedGeneration != resource.GetGeneration():
 			return Pending, "", "The reconciler has yet to see the latest spec"
-		case request != "":
+		case request != "" && h.Settled():
 			return Pending, "", "The reconciler has yet to act on " + request
 		default:
 			return h, v1beta1.Reason(c.Reason), specdiff.Redact(c.Message)
 		}
 	}
-	if record.Foreign(resource) {
+	if foreign {
 		return Unadopted, "", "The resource is the Apache operator's"
 	}
 	return Pending, "", "The reconciler has yet to see the resource"
 }
 
-// unanswered returns the annotation that a settled status is older than, if any. Those change no generation.
-func unanswered(resource v1beta1.JobResource, h Health) string {
+// unanswered returns the annotation that the status is older than, if any. Those change no generation.
+func unanswered(resource v1beta1.JobResource) string {
 	stored := resource.CommonStatus()
-	if !h.Settled() || stored.Deployed == nil || stored.ReconciliationStatus.LastReconciledSpec == "" {
+	if stored.Deployed == nil || stored.ReconciliationStatus.LastReconciledSpec == "" {
 		return ""
 	}
 	restore, _ := plan.PendingRestore(resource.GetAnnotations(), *stored.Deployed) // A bad value stalls the resource.
@@ -155,8 +170,12 @@ func unanswered(resource v1beta1.JobResource, h Health) string {
 
 // AbortPending reports whether the reconciler has yet to act on an abort.
 func AbortPending(resource v1beta1.JobResource) bool {
+	return abortPending(resource, ptr.Deref(resource.CommonStatus().Deployed, v1beta1.Deployed{}))
+}
+
+func abortPending(resource v1beta1.Object, deployed v1beta1.Deployed) bool {
 	value, set := resource.GetAnnotations()[v1beta1.AnnotationAbort]
-	return set && cmp.Or(value, "true") != ptr.Deref(resource.CommonStatus().Deployed, v1beta1.Deployed{}).SpentAbort
+	return set && cmp.Or(value, "true") != deployed.SpentAbort
 }
 
 // SameStep reports whether a watch has nothing to add after the earlier summary.

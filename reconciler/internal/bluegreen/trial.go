@@ -1,0 +1,92 @@
+package bluegreen
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/holdfast-operator/holdfast/reconciler/internal/decide"
+	"github.com/holdfast-operator/holdfast/shared/api/v1beta1"
+	"github.com/holdfast-operator/holdfast/shared/settings"
+)
+
+// trial cuts over to a new side that has proven itself, and aborts one that has not in time.
+func (p *pass) trial(side *v1beta1.FlinkDeployment) move {
+	sw, spec, health := p.status.Switch, p.resolve(&side.Spec), healthOf(side)
+	running := health.Health == decide.Ready && side.Status.Operation == nil && side.Status.Deployed != nil && side.Status.Deployed.Generation == side.Generation
+	if running && sw.RanAt.IsZero() {
+		sw.RanAt = p.stamp()
+	}
+	proof := ""
+	if running {
+		proof = p.proof(side, spec)
+	}
+
+	switch {
+	case proof != "":
+		if sw.ProvenAt.IsZero() {
+			sw.ProvenAt = p.stamp()
+		}
+		if p.due = sw.ProvenAt.Add(p.options.DeletionDelay); p.Now.Before(p.due) {
+			return wait(v1beta1.ReasonSwitching, "Both sides run for %s more, now that %s %s", p.options.DeletionDelay, side.Name, proof)
+		}
+		return p.commit("it " + proof)
+	case health.Health == decide.Stalled && hopeless(health.Reason, spec):
+		return p.abort(health.Message)
+	case running:
+		m := p.unlessOverdue(side.Name+" completed no checkpoint", wait(v1beta1.ReasonSwitching, "Both sides run, until %s has completed a checkpoint", side.Name))
+		if steady := sw.RanAt.Add(decide.SteadyRunning); !spec.Checkpoints() && p.Now.Before(steady) {
+			p.due = steady
+		}
+		return m
+	default:
+		return p.unlessOverdue(fmt.Sprintf("the new side was not running (%s)", health.Message), wait(v1beta1.ReasonSwitching, "Waiting for the new side. %s", health.Message))
+	}
+}
+
+// proof returns what shows that a side that is ready works, or nothing.
+func (p *pass) proof(side *v1beta1.FlinkDeployment, spec *settings.Resolved) string {
+	switch state := side.Status.State; {
+	case side.Status.JobStatus.State == v1beta1.JobFinished:
+		return "has finished"
+	case state.Checkpoint.ID > 0, state.Progress == v1beta1.ProgressCheckpointed && !spec.Mode().Stateful():
+		return "has completed a checkpoint"
+	case !spec.Checkpoints() && p.Now.Sub(p.status.Switch.RanAt.Time) >= decide.SteadyRunning:
+		return "keeps running, with checkpoints off"
+	default:
+		return ""
+	}
+}
+
+// hopeless reports whether no amount of waiting ends a stall.
+func hopeless(reason v1beta1.Reason, spec *settings.Resolved) bool {
+	return reason == v1beta1.ReasonJobFailed && !spec.Job.RestartFailed ||
+		reason == v1beta1.ReasonSpecRefused || reason == v1beta1.ReasonNotSupportedYet
+}
+
+// unlessOverdue returns m, or aborts the switch if its deadline has passed.
+func (p *pass) unlessOverdue(cause string, m move) move {
+	if p.due = p.deadline(); p.Now.Before(p.due) {
+		return m
+	}
+	allowed := p.due.Sub(p.status.Switch.Since.Time)
+	p.due = time.Time{}
+	return p.abort(fmt.Sprintf("after %s, %s", allowed, cause))
+}
+
+// deadline is when the switch is aborted. A side that runs gets the time that a checkpoint may take.
+func (p *pass) deadline() time.Time {
+	sw := p.status.Switch
+	limits := []time.Time{sw.Since.Add(p.options.GracePeriod)}
+	if side := p.standby(); side != nil && !sw.RanAt.IsZero() {
+		allowed := 2 * decide.SteadyRunning
+		if spec := p.resolve(&side.Spec); spec.Checkpoints() {
+			allowed = spec.CheckpointInterval() + spec.CheckpointTimeout()
+		}
+		limits = append(limits, sw.RanAt.Add(allowed))
+	}
+	if !sw.ProvenAt.IsZero() {
+		limits = append(limits, sw.ProvenAt.Add(p.options.DeletionDelay+p.options.GracePeriod))
+	}
+	return slices.MaxFunc(limits, time.Time.Compare)
+}

@@ -1,0 +1,195 @@
+package model_test
+
+import (
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/holdfast-operator/holdfast/e2e/sim/model"
+	api "github.com/holdfast-operator/holdfast/shared/api/v1beta1"
+	"github.com/holdfast-operator/holdfast/shared/flinkconf"
+	"github.com/holdfast-operator/holdfast/shared/record"
+	"github.com/holdfast-operator/holdfast/shared/settings"
+)
+
+func label(name, value string) edit {
+	return func(fd *api.FlinkDeployment) { metav1.SetMetaDataLabel(&fd.ObjectMeta, name, value) }
+}
+
+var onGreen = inTurn(onBlue(), applies(image(newImage)), activeIs(api.Green))
+
+// asApacheLeftIt takes all of Holdfast's marks off the parent and its sides.
+func asApacheLeftIt(state api.BlueGreenState, job api.FlinkJobState) func(*world) {
+	return func(w *world) {
+		for color := range w.sides {
+			w.editSide(color, func(fd *api.FlinkDeployment) {
+				fd.Labels, fd.Annotations = map[string]string{api.LabelColor: string(color)}, nil
+				fd.OwnerReferences[0].Controller = nil
+			})
+		}
+		w.editStatus(func(s *api.FlinkBlueGreenDeploymentStatus) {
+			*s = api.FlinkBlueGreenDeploymentStatus{BlueGreenState: state, JobStatus: api.JobStatus{State: job}, LastReconciledSpec: record.EncodeBlueGreen(&w.parent.Spec)}
+		})
+		w.wake()
+	}
+}
+
+var _ = Describe("The active side of a blue/green deployment", Label("bluegreen"), func() {
+	It("costs no call at rest but its own", func() {
+		told(onGreen, func(w *world) {
+			w.wire.faults = append(w.wire.faults, func(c call) (fate, func()) {
+				Expect(c.write || c.name == key.Name).To(BeFalse(), "%s", c)
+				return answered, nil
+			})
+			w.wake()
+			w.run(2 * time.Minute)
+		})
+	})
+
+	It("takes an edit that restarts nothing, a suspend and a resume by itself", func() {
+		told(onGreen, gapless(applies(mode(lastState))), applies(suspend), func(w *world) {
+			Expect(w.parent.Status.JobStatus.State).To(Equal(api.JobSuspended))
+		}, applies(image("counter:3")), applies(resume), activeIs(api.Green), func(w *world) { Expect(w.heard("SwitchStarted")).To(Equal(1)) })
+	})
+
+	It("is suspended even while the spec is held", func() {
+		told(onBlue(), func(w *world) {
+			w.apply(mode(stateless), suspend)
+			w.await("the suspend", func() bool { return w.resource.Status.LifecycleState == api.LifecycleSuspended })
+			Expect(w.reason()).To(Equal(api.ReasonSpecRefused))
+			Expect(w.resource.Spec.Job.UpgradeMode).To(Equal(savepoint))
+		})
+	})
+
+	It("goes stateless with holdfast.dev/allow, which is then spent", func() {
+		told(onBlue(), applies(mode(stateless), annotate(api.AnnotationAllow, "state-discarded test")), applies(mode(savepoint)), applies(image(newImage)), func(w *world) {
+			w.apply(mode(stateless))
+			w.awaitReason(api.ReasonSpecRefused)
+		})
+	})
+
+	It("is waited for through a fault that passes", func() {
+		told(onBlue(), func(w *world) {
+			w.trouble(api.Blue, model.Faults{TasksFail: true})
+			w.awaitReason(api.ReasonJobNotRunning)
+			w.apply(image(newImage))
+			w.run(10 * time.Second)
+			w.trouble(api.Blue, model.Faults{})
+		}, applies(), activeIs(api.Green))
+	})
+
+	DescribeTable("is upgraded in place", func(prepare func(*world)) {
+		told(prepare, applies(image(newImage)), activeIs(api.Blue), func(w *world) { Expect(w.heard("UpgradedInPlace")).To(Equal(1)) })
+	},
+		Entry("if it has failed", inTurn(onBlue(), func(w *world) { w.must(w.job.Fail(ctx, "boom")); w.awaitReason(api.ReasonJobFailed) })),
+		Entry("if it has never run", inTurn(twoSided, func(w *world) { w.apply(image("counter:missing")); w.run(10 * time.Second) })),
+		Entry("if there is no folder for a savepoint", onBlue(mode(lastState), option(savepointDir, ""))),
+		Entry("if two sides would write their checkpoints to one folder", onBlue(option("execution.checkpointing.create-subdir", "false"))),
+	)
+
+	It("is put back after an edit by hand", func() {
+		told(onGreen, func(w *world) { w.editSide(api.Green, image("counter:by-hand")); w.step(tick) }, applies(), func(w *world) {
+			Expect(w.resource.Spec.Image).To(Equal(newImage))
+			Expect(w.heard("Warning SideRestored")).To(Equal(1))
+		})
+	})
+
+	It("carries on from its newest state after a deletion by hand", func() {
+		told(onGreen, func(w *world) {
+			uid := w.resource.UID
+			w.deleteSide(api.Green)
+			w.await("another", func() bool { return w.resource != nil && w.resource.UID != uid && w.arrived() })
+			attempts := w.job.Attempts()
+			Expect(attempts[1].First).To(Equal(attempts[0].Durable + 1))
+		})
+	})
+
+	It("stalls after a deletion by hand, if its state cannot be looked for", func() {
+		told(func(w *world) { w.lookupImage = "" }, onGreen, func(w *world) {
+			w.deleteSide(api.Green)
+			w.awaitReason(api.ReasonNoRestorePoint)
+			Expect(w.job.Attempts()).To(HaveLen(1))
+		})
+	})
+
+	It("leaves its state for a parent that is pruned and comes back, whichever side it was", func() {
+		told(onGreen, func(w *world) {
+			w.run(time.Minute)
+			w.deleteParent(metav1.DeletePropagationBackground)
+			Expect(w.backend()).To(BeEmpty())
+			w.apply()
+			w.awaitReason(api.ReasonPriorStateFound)
+			w.editSide(api.Blue, annotate(api.AnnotationRestoreFrom, "latest"))
+		}, applies(), func(w *world) {
+			Expect(w.job.Attempts()[1].First).To(Equal(w.jobs[api.Green].Attempts()[0].Durable + 1))
+		})
+	})
+
+	It("is found again by a parent that comes back with no status", func() {
+		told(onGreen, untouched(inTurn(func(w *world) { w.deleteParent(metav1.DeletePropagationOrphan) }, applies())), activeIs(api.Green))
+	})
+
+	It("has the labels of its reconciler's shard, and no others of its parent's", func() {
+		sharded, err := settings.New(map[flinkconf.Key]string{"kubernetes.operator.label.selector": "shard=a"})
+		Expect(err).NotTo(HaveOccurred())
+		DeferCleanup(func(was *settings.Settings) { defaults = was }, defaults)
+		defaults = sharded
+		told(onBlue(label("shard", "a"), label("app.kubernetes.io/instance", "x")), applies(image(newImage)), activeIs(api.Green), func(w *world) {
+			Expect(w.resource.Labels).To(And(HaveKeyWithValue("shard", "a"), Not(HaveKey("app.kubernetes.io/instance"))))
+		})
+	})
+
+	It("is started for a resource that was stored as not supported", func() {
+		told(twoSided, func(w *world) {
+			w.apply()
+			w.editStatus(func(s *api.FlinkBlueGreenDeploymentStatus) {
+				s.ObservedGeneration, s.Error = 1, "not supported yet"
+				for name, status := range map[string]metav1.ConditionStatus{api.ConditionReady: "False", api.ConditionStalled: "True"} {
+					s.Conditions = append(s.Conditions, metav1.Condition{Type: name, Status: status, Reason: string(api.ReasonNotSupportedYet), ObservedGeneration: 1})
+				}
+			})
+		}, applies(), activeIs(api.Blue))
+	})
+
+	Describe("of the Apache operator", func() {
+		adopt := label(api.LabelAdopt, "true")
+
+		It("is left alone until it opts in, and is then taken over untouched", func() {
+			told(onGreen, untouched(inTurn(asApacheLeftIt(api.ActiveGreen, api.JobRunning), func(w *world) {
+				version := w.parent.ResourceVersion
+				w.run(2 * time.Minute)
+				Expect(w.parent.ResourceVersion).To(Equal(version))
+				Expect(w.sides[api.Green].Labels).To(HaveLen(1))
+			}, applies(adopt))), func(w *world) {
+				Expect(w.resource.Labels).To(HaveKey(api.LabelAdopt))
+			}, gapless(applies(image("counter:3"))), activeIs(api.Blue))
+		})
+
+		It("has a switch that was under way made afresh", func() {
+			told(onBlue(), gapless(inTurn(midSwitch, asApacheLeftIt(api.TransitioningToGreen, api.JobReconciling), func(w *world) { w.apply(adopt) }, arrives)),
+				activeIs(api.Green), func(w *world) { Expect(w.savepoints()).To(HaveLen(2)) })
+		})
+
+		It("is the new one, if that operator had deleted the old", func() {
+			told(onGreen, untouched(inTurn(asApacheLeftIt(api.TransitioningToGreen, api.JobReconciling), applies(adopt))), activeIs(api.Green))
+		})
+
+		It("loses the side that an abort left, and the spec stays given up", func() {
+			told(onBlue(), untouched(inTurn(midSwitch, asApacheLeftIt(api.ActiveBlue, api.JobFailing), func(w *world) {
+				w.editSide(api.Green, suspend)
+				w.apply(adopt)
+				w.await("the abort", func() bool { return w.reason() == api.ReasonAborted && w.single() })
+			})))
+		})
+
+		It("is handed back with its parent", func() {
+			told(onGreen, gapless(func(w *world) {
+				w.apply(annotate(api.AnnotationHandBack, "true"))
+				w.await("the hand-back", func() bool { return record.ForeignBlueGreen(&w.parent.Status) && record.Foreign(w.sides[api.Green]) })
+				Expect(w.parent.Status).To(And(HaveField("BlueGreenState", api.ActiveGreen), HaveField("Conditions", BeEmpty())))
+			}), gapless(applies(annotate(api.AnnotationHandBack, ""), adopt)), activeIs(api.Green))
+		})
+	})
+})

@@ -1,0 +1,70 @@
+package model_test
+
+import (
+	"math/rand/v2"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/holdfast-operator/holdfast/e2e/sim/model"
+)
+
+// switchEdits and switchFaults are what a FlinkBlueGreenDeployment meets with.
+var (
+	switchEdits = append(named(edits,
+		"release a sound image", "release a sound image in a mode", "release a defective image", "rescale", "change restartNonce",
+		"switch to savepoint mode", "switch to last-state mode", "switch to stateless mode by mistake", "suspend or resume", "redeploy", "abort", "pause"),
+		choice{"delete a side", func(s *sequence) { s.deleteSide(pick(s, colors...)) }},
+		choice{"edit a side", func(s *sequence) { s.editSide(pick(s, colors...), image("counter:by-hand")) }},
+		choice{"delete all snapshots", (*sequence).deleteSnapshots},
+		choice{"release a sound image, and go on in the middle", func(s *sequence) { s.release(); s.run(s.ticks() + s.ticks()) }},
+	)
+	switchFaults = append(named(faults,
+		"the reconciler is down", "a call is to go wrong", "the reconciler is to be killed", "some calls fail", "reads of HA data fail",
+		"writes of the status fail", "the cache stands still"),
+		choice{"a side's JobManager crashes", func(s *sequence) { _ = s.jobs[pick(s, colors...)].CrashJobManager(ctx) }}, // There may be none.
+		choice{"a side's tasks fail", func(s *sequence) { s.troubledSide(model.Faults{TasksFail: true}) }},
+		choice{"a side's savepoints fail", func(s *sequence) { s.troubledSide(model.Faults{SavepointsFail: true}) }},
+		choice{"a side's checkpoints fail", func(s *sequence) { s.troubledSide(model.Faults{CheckpointsFail: true}) }},
+	)
+)
+
+func named(choices []choice, names ...string) []choice {
+	return slices.DeleteFunc(slices.Clone(choices), func(c choice) bool { return !slices.Contains(names, c.name) })
+}
+
+func (s *sequence) troubledSide(faults model.Faults) {
+	job := s.jobs[pick(s, colors...)]
+	s.during(func(on bool) {
+		if s.troubles.Flink = faults; !on {
+			s.troubles.Flink = model.Faults{}
+		}
+		job.SetFaults(s.troubles)
+	})
+}
+
+// playSwitches is [playSeed] for a FlinkBlueGreenDeployment. Whatever has happened, one sound
+// release has to end with one side that runs it, and with no state lost.
+func playSwitches(seed uint64) error {
+	return play(seed, func(w *world) {
+		s := &sequence{world: w, Rand: rand.New(rand.NewPCG(seed, 1))} //nolint:gosec // It has to be repeatable.
+		onBlue(mode(pick(s, savepoint, lastState)), option("kubernetes.operator.savepoint.dispose-on-delete", "true"))(w)
+		for range 3 + s.IntN(4) {
+			s.perform(pick(s, switchEdits, switchEdits, switchFaults))
+			s.pause()
+		}
+		s.tell("faults stop")
+		s.wire.faults = nil
+		s.fireTimers(never)
+		s.wake()
+		s.await("the resource come to rest", func() bool {
+			_, stalled := s.outcome()
+			return s.arrived() || stalled && s.phase() == ""
+		})
+		s.apply(mode(savepoint), resume)
+		s.release()
+		s.await("the last release", s.arrived)
+		s.quiesce()
+		s.deleteParent(pick(s, metav1.DeletePropagationBackground, metav1.DeletePropagationForeground))
+	})
+}

@@ -1,0 +1,105 @@
+package render
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/holdfast-operator/holdfast/shared/api/v1beta1"
+)
+
+// handedDown are the annotations of a FlinkBlueGreenDeployment that its sides get too. One that
+// acts once is not among them, since each new side would act on it again.
+var handedDown = []string{v1beta1.AnnotationAllow, v1beta1.AnnotationHandBack, v1beta1.AnnotationPaused}
+
+// SideSpec returns a template as one side runs it.
+func SideSpec(template *v1beta1.FlinkDeploymentSpec, side v1beta1.Side) *v1beta1.FlinkDeploymentSpec {
+	spec := template.DeepCopy()
+	spec.Job.InitialSavepointPath = side.InitialSavepointPath
+	if ingress := spec.Ingress; ingress != nil && ingress.Template != nil {
+		scheme, address := cutScheme(*ingress.Template)
+		ingress.Template = new(scheme + side.Color.Lower() + "-" + address)
+	}
+	return spec
+}
+
+// SideTemplate is the reverse of [SideSpec], as far as the Ingress goes.
+func SideTemplate(spec *v1beta1.FlinkDeploymentSpec, color v1beta1.Color) *v1beta1.FlinkDeploymentSpec {
+	template := spec.DeepCopy()
+	if ingress := template.Ingress; ingress != nil && ingress.Template != nil {
+		scheme, address := cutScheme(*ingress.Template)
+		ingress.Template = new(scheme + strings.TrimPrefix(address, color.Lower()+"-"))
+	}
+	return template
+}
+
+func cutScheme(template string) (scheme, address string) {
+	for _, scheme := range []string{"http://", "https://"} {
+		if address, found := strings.CutPrefix(template, scheme); found {
+			return scheme, address
+		}
+	}
+	return "", template
+}
+
+// Side returns a side, or a new one if live is nil, with the metadata that it is to have. Of
+// the parent's labels it gets only those that are named, as others could have GitOps prune it.
+func Side(parent *v1beta1.FlinkBlueGreenDeployment, live *v1beta1.FlinkDeployment, color v1beta1.Color, role v1beta1.Role, labels []string) *v1beta1.FlinkDeployment {
+	owned := ownedMeta(parent, color.SideOf(parent))
+	side := &v1beta1.FlinkDeployment{ObjectMeta: owned}
+	if live != nil {
+		side = live.DeepCopy()
+		side.OwnerReferences = OwnersOver(live, &owned)
+	}
+	side.Labels = union(without(side.Labels, labels), only(parent.Labels, labels), owned.Labels, map[string]string{v1beta1.LabelColor: string(color)})
+
+	given := only(parent.Annotations, handedDown)
+	earlier := strings.Fields(side.Annotations[v1beta1.AnnotationApplied])
+	side.Annotations = union(without(side.Annotations, append(earlier, v1beta1.AnnotationApplied)), given, map[string]string{v1beta1.AnnotationRole: string(role)})
+	if len(given) > 0 {
+		side.Annotations[v1beta1.AnnotationApplied] = strings.Join(slices.Sorted(maps.Keys(given)), " ")
+	}
+	return side
+}
+
+func only(entries map[string]string, keys []string) map[string]string {
+	kept := maps.Clone(entries)
+	maps.DeleteFunc(kept, func(key, _ string) bool { return !slices.Contains(keys, key) })
+	return kept
+}
+
+// GiveSpec sets the spec of a side, and notes that on it. The stored spec itself cannot tell
+// later whether it is still the one that was given, since admission may have added to it.
+func GiveSpec(side *v1beta1.FlinkDeployment, spec *v1beta1.FlinkDeploymentSpec) {
+	generation := side.Generation
+	if specText(&side.Spec) != specText(spec) {
+		generation++
+	}
+	side.Spec = *spec
+	side.Annotations[v1beta1.AnnotationWritten] = fmt.Sprintf("%s@%d", specDigest(spec), generation)
+}
+
+// HasSpec reports whether a side was given this spec, and has not been edited since.
+func HasSpec(side *v1beta1.FlinkDeployment, spec *v1beta1.FlinkDeploymentSpec) bool {
+	return strings.HasPrefix(side.Annotations[v1beta1.AnnotationWritten], specDigest(spec)) && !Edited(side)
+}
+
+// Edited reports whether someone else has changed a side's spec.
+func Edited(side *v1beta1.FlinkDeployment) bool {
+	_, text, _ := strings.Cut(side.Annotations[v1beta1.AnnotationWritten], "@")
+	generation, _ := strconv.ParseInt(text, 10, 64) // With no note, it is someone else's.
+	return side.Generation > generation
+}
+
+func specDigest(spec *v1beta1.FlinkDeploymentSpec) string {
+	return fmt.Sprintf("%.8x", sha256.Sum256([]byte(specText(spec))))
+}
+
+func specText(spec *v1beta1.FlinkDeploymentSpec) string {
+	data, _ := json.Marshal(spec) // It was decoded from JSON.
+	return string(data)
+}
