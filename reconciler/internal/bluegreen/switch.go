@@ -94,7 +94,7 @@ func (p *pass) starting() move {
 func (p *pass) successor(template *v1beta1.FlinkDeploymentSpec) *v1beta1.FlinkDeployment {
 	side := p.draft(template, p.status.Switch.To)
 	overrides := p.active().Status.Autoscaler.Overrides
-	if !reflect.ValueOf(overrides).IsZero() && !specdiff.Diff(p.rec.Spec, template).Touches("spec.job.autoscalerResetNonce") {
+	if !reflect.ValueOf(overrides).IsZero() && !p.rec.Resets(template) {
 		data, _ := json.Marshal(overrides) // Strings always encode.
 		side.Annotations[v1beta1.AnnotationOverrides] = string(data)
 	}

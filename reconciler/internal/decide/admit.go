@@ -96,7 +96,8 @@ func (p *pass) judge(wanted *settings.Resolved) *Outcome {
 		return &Outcome{Stalled, v1beta1.ReasonNoRestorePoint, denials.String() + p.spentRestoreHint()}
 	}
 	if wanted.HA() == flinkconf.HACustom {
-		return notSupported("High-availability services other than Kubernetes' and ZooKeeper")
+		return &Outcome{Stalled, v1beta1.ReasonNotSupportedYet,
+			"High-availability services other than Kubernetes' and ZooKeeper are not supported yet, so this spec is not acted on"}
 	}
 	if undecided := verdict.Findings.Of(rules.Undecided); len(undecided) > 0 {
 		return &Outcome{Reconciling, v1beta1.ReasonStateUnknown, undecided.String()}
