@@ -115,7 +115,7 @@ func (s *sequence) toggle() {
 
 func (s *sequence) setPaused(on bool) {
 	annotate(api.AnnotationPaused, strconv.FormatBool(on))(s.manifest)
-	if s.resource != nil { // It may have been deleted meanwhile.
+	if s.resource != nil || s.pair != nil { // It may have been deleted meanwhile, which a parent is not.
 		s.apply()
 	}
 }

@@ -56,7 +56,9 @@ func playSwitches(seed uint64) error {
 		s.tell("faults stop")
 		s.wire.faults = nil
 		s.fireTimers(never)
+		s.upAt = 0
 		s.wake()
+		s.step(tick) // Or an abort that is still unseen would be taken for the last release.
 		s.await("the resource come to rest", func() bool {
 			_, stalled := s.outcome()
 			return s.arrived() || stalled && s.phase() == ""
