@@ -112,6 +112,8 @@ var _ = Describe("Reading", func() {
 		Entry("a code fence", func() string { return "```yaml\n" + job + "```\n" }, "code fence"),
 		Entry("a comment in JSON", func() string { return "{\n// a\n" + asJSON(job)[1:] + "\n]" }, "JSON has none"),
 		Entry("a comment above JSON", func() string { return "// a\n{\n  \"kind\": \"List\"\n}" }, "stdin:1: not valid YAML or JSON: only # starts a comment"),
+		Entry("a comment above minified JSON", func() string { return "// a\n" + asJSON(job) }, "stdin:1: not valid YAML or JSON: only # starts a comment"),
+		Entry("other text above it", func() string { return "Rendering\n" + asJSON(job) }, "stdin:1: not valid YAML or JSON: the resource is part of a text"),
 		Entry("a merge conflict", func() string { return edited("  image", "<<<<<<< HEAD\n  image") }, "merge conflict"),
 		Entry("what is not text", func() string { return "\x00\x01\x02" }, "control characters"),
 	)

@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"runtime"
@@ -9,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/holdfast-operator/holdfast/shared/api/v1beta1"
+	"github.com/holdfast-operator/holdfast/shared/slip"
 )
 
 // Document is a manifest that is meant for Flink's API group.
@@ -110,6 +112,9 @@ func Of(file File, content []byte) Set {
 	var set Set
 	for root, err := range Parse(content) {
 		if err == nil {
+			err = swallowed(root)
+		}
+		if err == nil {
 			set.collect(file, root)
 			continue
 		}
@@ -118,6 +123,16 @@ func Of(file File, content []byte) Set {
 		}
 	}
 	return set
+}
+
+// swallowed refuses a document that is one string with a Flink resource in it. YAML reads minified
+// JSON as that, having no ": ", if any text comes before it.
+func swallowed(root *Node) *Error {
+	if root.Type != String || !strings.Contains(root.Text, `"`+v1beta1.GroupVersion.Group+"/") {
+		return nil
+	}
+	_, hint := slip.Find([]byte(root.Text), 0)
+	return errorAt(root.Line, "not valid YAML or JSON: %s", cmp.Or(hint, "the resource is part of a text: remove what is around it"))
 }
 
 // collect takes a document, or the items of a list.

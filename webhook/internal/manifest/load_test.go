@@ -27,3 +27,11 @@ var _ = It("Load keeps the order of the files, whichever is parsed first", func(
 	}
 	Expect(loaded).To(Equal(files))
 })
+
+var _ = DescribeTable("YAML that is no Flink resource is passed over", func(text string) {
+	Expect(manifest.Of(manifest.File{}, []byte(text))).To(BeZero())
+},
+	Entry("a text that names the group", "See https://flink.apache.org/ for more"),
+	Entry("another tool's JSON below a comment", "// a\n"+`{"apiVersion":"v1"}`),
+	Entry("a resource that a list holds as text", `- '{"apiVersion":"flink.apache.org/v1beta1"}'`),
+)
