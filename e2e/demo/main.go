@@ -13,6 +13,7 @@ import (
 	"syscall"
 
 	"github.com/go-logr/logr"
+	"k8s.io/klog/v2"
 	logf "sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/holdfast-operator/holdfast/e2e/rig/embedded"
@@ -21,7 +22,7 @@ import (
 func main() {
 	keep := flag.Bool("keep", false, "stay up after the story, until interrupted")
 	flag.Parse()
-	logf.SetLogger(logr.Discard())
+	silenceLibraries()
 
 	// Signals stay caught to the end, so that a second Ctrl-C cannot cut the clean-up short.
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT, syscall.SIGPIPE)
@@ -31,6 +32,13 @@ func main() {
 		fmt.Fprintln(os.Stderr, "demo:", err)
 		os.Exit(1)
 	}
+}
+
+// silenceLibraries keeps their logs off the screen. That of client-go has each answer that is cut
+// short, as one may be when the simulator stops.
+func silenceLibraries() {
+	logf.SetLogger(logr.Discard())
+	klog.SetLogger(logr.Discard())
 }
 
 func run(ctx context.Context, out screen, keep bool) (err error) {
