@@ -83,7 +83,7 @@ func (r repository) commit(ctx context.Context) error {
 
 // timeCheck returns the median time from the program's start to its exit.
 func (r repository) timeCheck(ctx context.Context, cli, path string, upgrades int) (time.Duration, error) {
-	took := make([]time.Duration, checkRuns)
+	took := make(latencies, checkRuns)
 	for i := range took {
 		began := time.Now()
 		out, err := r.run(ctx, cli, "check", "--git-base", "HEAD", path)
@@ -95,7 +95,7 @@ func (r repository) timeCheck(ctx context.Context, cli, path string, upgrades in
 		}
 	}
 	slices.Sort(took)
-	return took[len(took)/2], nil
+	return took.percentile(50), nil
 }
 
 func (r repository) run(ctx context.Context, program string, args ...string) (string, error) {

@@ -25,9 +25,11 @@ func (l latencies) String() string {
 	if len(l) == 0 {
 		return "no edit"
 	}
-	rank := func(percent int) time.Duration { return l[(len(l)*percent+99)/100-1].Round(time.Millisecond) }
-	return fmt.Sprintf("%s, %s (%d edits)", rank(50), rank(99), len(l))
+	return fmt.Sprintf("%s, %s (%d edits)", l.percentile(50).Round(time.Millisecond), l.percentile(99).Round(time.Millisecond), len(l))
 }
+
+// percentile goes by the nearest rank.
+func (l latencies) percentile(percent int) time.Duration { return l[(len(l)*percent+99)/100-1] }
 
 // editUntil edits jobs at a steady rate, however slow the answers, until done says so.
 func (f *fleet) editUntil(ctx context.Context, done func() bool) (latencies, error) {

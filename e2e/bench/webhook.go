@@ -55,7 +55,7 @@ func (b *bench) admission(ctx context.Context) (r admissionResult, err error) {
 	}
 	after, err := usageOf(webhook.PID())
 	return admissionResult{
-		p50: took[len(took)/2], p99: took[len(took)*99/100],
+		p50: took.percentile(50), p99: took.percentile(99),
 		peak: after.peak, cpu: (after.cpu - before.cpu) / time.Duration(len(took)),
 	}, err
 }
