@@ -1,6 +1,7 @@
 package specdiff
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -38,4 +39,16 @@ func assignsSecret(text string) bool {
 	return slices.ContainsFunc(assignedName.FindAllStringSubmatch(text, -1), func(match []string) bool {
 		return flinkconf.Key(match[1]).Secret()
 	})
+}
+
+// Hide replaces each of the secrets in text with [Hidden].
+func Hide(text string, secrets []string) string {
+	// The longest first, or a short one would leave the rest of a longer one showing.
+	longestFirst := func(a, b string) int { return cmp.Or(cmp.Compare(len(b), len(a)), cmp.Compare(a, b)) }
+	for _, secret := range slices.SortedFunc(slices.Values(secrets), longestFirst) {
+		if secret != "" {
+			text = strings.ReplaceAll(text, secret, Hidden)
+		}
+	}
+	return text
 }

@@ -27,14 +27,8 @@ func Scrub(message string, spec *settings.Resolved) string {
 	for _, value := range secretsOf(spec) {
 		secrets = append(secrets, spellings(value)...)
 	}
-	// The longest first, or a short one would leave the rest of a longer one showing.
-	slices.SortFunc(secrets, func(a, b string) int { return cmp.Or(cmp.Compare(len(b), len(a)), cmp.Compare(a, b)) })
-	for _, secret := range secrets {
-		if len(secret) >= minSecret {
-			message = strings.ReplaceAll(message, secret, specdiff.Hidden)
-		}
-	}
-	return Shorten(specdiff.Redact(message), maxQuoted)
+	secrets = slices.DeleteFunc(secrets, func(secret string) bool { return len(secret) < minSecret })
+	return Shorten(specdiff.Redact(specdiff.Hide(message, secrets)), maxQuoted)
 }
 
 // Shorten cuts text to at most limit bytes, and shows that it did.

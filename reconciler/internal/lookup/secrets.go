@@ -1,14 +1,13 @@
 package lookup
 
 import (
-	"cmp"
 	"fmt"
 	"io/fs"
 	"maps"
-	"slices"
 	"strings"
 
 	"github.com/holdfast-operator/holdfast/shared/flinkconf"
+	"github.com/holdfast-operator/holdfast/shared/specdiff"
 )
 
 // WithSecrets answers a query whose options may refer to Secrets. The values are in secrets,
@@ -25,16 +24,10 @@ func (q Query) WithSecrets(secrets fs.FS, answer func(Query) Answer) Answer {
 			return Answer{Error: fmt.Sprintf("reading the Secret that %s refers to: %v", key, err)}
 		}
 		q.Options[key] = string(value)
-		if bare := strings.TrimSpace(string(value)); bare != "" {
-			values = append(values, bare)
-		}
+		values = append(values, strings.TrimSpace(string(value)))
 	}
 
 	a := answer(q)
-	// The longest first, or a short one would leave the rest of a longer one showing.
-	slices.SortFunc(values, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
-	for _, value := range values {
-		a.Error = strings.ReplaceAll(a.Error, value, "(hidden)")
-	}
+	a.Error = specdiff.Hide(a.Error, values)
 	return a
 }

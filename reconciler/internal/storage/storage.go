@@ -10,7 +10,6 @@ import (
 	"errors"
 	"fmt"
 	"iter"
-	"slices"
 	"strings"
 	"time"
 
@@ -120,10 +119,5 @@ func (o Options) scrub(message string) string {
 			secrets = append(secrets, value)
 		}
 	}
-	// The longest first, or a short one would leave the rest of a longer one showing.
-	slices.SortFunc(secrets, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
-	for _, secret := range secrets {
-		message = strings.ReplaceAll(message, secret, specdiff.Hidden)
-	}
-	return strings.Join(strings.Fields(specdiff.Redact(message)), " ")
+	return strings.Join(strings.Fields(specdiff.Redact(specdiff.Hide(message, secrets))), " ")
 }
