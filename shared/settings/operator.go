@@ -61,6 +61,12 @@ func (o Operator) Namespaces() []string {
 	return o.WatchedNamespaces
 }
 
+// Watches reports whether a namespace is among the [Operator.Namespaces].
+func (o Operator) Watches(namespace string) bool {
+	watched := o.Namespaces()
+	return len(watched) == 0 || slices.Contains(watched, namespace)
+}
+
 // shortestRetry keeps a resource that always fails from taking a worker to itself.
 const shortestRetry = 10 * time.Millisecond
 

@@ -1,7 +1,6 @@
 package doctor
 
 import (
-	"slices"
 	"time"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
@@ -80,8 +79,7 @@ func (r Release) Handles(resource metav1.Object) bool {
 	if s == nil {
 		return true
 	}
-	watched := s.Operator.Namespaces()
-	return (len(watched) == 0 || slices.Contains(watched, resource.GetNamespace())) && s.Selector.Matches(labels.Set(resource.GetLabels()))
+	return s.Operator.Watches(resource.GetNamespace()) && s.Selector.Matches(labels.Set(resource.GetLabels()))
 }
 
 // Operators are those that a cluster has.

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
-	"k8s.io/utils/ptr"
 
 	"github.com/holdfast-operator/holdfast/shared/api/v1beta1"
 	"github.com/holdfast-operator/holdfast/shared/flinkconf"
@@ -150,14 +149,6 @@ func (n needs) addCluster(fd *v1beta1.FlinkDeployment, spec *settings.Resolved) 
 	if spec.HA() == flinkconf.HAKubernetes {
 		jobManager, taskManager = append(jobManager, leaderGrants.in(fd.Namespace)...), followerGrants.in(fd.Namespace)
 	}
-	jm, tm := ptr.Deref(spec.Spec.JobManager, v1beta1.JobManagerSpec{}), ptr.Deref(spec.Spec.TaskManager, v1beta1.TaskManagerSpec{})
-	n.add(Account{fd.Namespace, accountOf(spec, flinkconf.JobManagerServiceAccount, jm.PodTemplate)}, fd.Name, advice, jobManager)
-	n.add(Account{fd.Namespace, accountOf(spec, flinkconf.TaskManagerServiceAccount, tm.PodTemplate)}, fd.Name, advice, taskManager)
-}
-
-// accountOf returns the account of one role's pods, in Flink's order of precedence.
-func accountOf(spec *settings.Resolved, own flinkconf.Key, template v1beta1.PodTemplate) string {
-	pod, _ := podtemplate.Merge(spec.Spec.PodTemplate, template, false) // The spec rules report it.
-	return cmp.Or(spec.Option(own), ptr.Deref(spec.Spec.ServiceAccount, ""), spec.Option(flinkconf.ServiceAccount),
-		pod.Spec.DeprecatedServiceAccount, pod.Spec.ServiceAccountName, "default")
+	n.add(Account{fd.Namespace, podtemplate.JobManagerAccount(spec)}, fd.Name, advice, jobManager)
+	n.add(Account{fd.Namespace, podtemplate.TaskManagerAccount(spec)}, fd.Name, advice, taskManager)
 }

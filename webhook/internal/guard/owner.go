@@ -1,19 +1,16 @@
 package guard
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/validation"
-	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/holdfast-operator/holdfast/shared/api/v1beta1"
-	"github.com/holdfast-operator/holdfast/shared/flinkconf"
+	"github.com/holdfast-operator/holdfast/shared/podtemplate"
 	"github.com/holdfast-operator/holdfast/shared/record"
 	"github.com/holdfast-operator/holdfast/shared/settings"
 )
@@ -33,8 +30,7 @@ func (g *Guard) findOwner(ctx context.Context, s *settings.Settings, c change) (
 	if !isHA {
 		name = c.stored.Labels[v1beta1.LabelApp]
 	}
-	watched := s.Operator.Namespaces()
-	if !isHA && !stamped || len(validation.IsDNS1123Subdomain(name)) > 0 || len(watched) > 0 && !slices.Contains(watched, c.stored.Namespace) {
+	if !isHA && !stamped || len(validation.IsDNS1123Subdomain(name)) > 0 || !s.Operator.Watches(c.stored.Namespace) {
 		return owner{}, false, nil
 	}
 
@@ -57,21 +53,7 @@ func (g *Guard) findOwner(ctx context.Context, s *settings.Settings, c change) (
 // runsAs reports whether a user is the account of the cluster's JobManager, which is the
 // part of Flink that writes to Kubernetes.
 func (o owner) runsAs(user string) bool {
-	spec := o.deployed.Spec
-	var ofTemplate string
-	for path, template := range spec.PodTemplates() {
-		pod, _ := template.Decode() // A template that was deployed is sound.
-		account := cmp.Or(pod.Spec.DeprecatedServiceAccount, pod.Spec.ServiceAccountName)
-		switch path {
-		case "spec.jobManager.podTemplate":
-			ofTemplate = cmp.Or(account, ofTemplate)
-		case "spec.podTemplate":
-			ofTemplate = cmp.Or(ofTemplate, account)
-		}
-	}
-	account := cmp.Or(o.deployed.Option(flinkconf.JobManagerServiceAccount), ptr.Deref(spec.ServiceAccount, ""),
-		o.deployed.Option(flinkconf.ServiceAccount), ofTemplate, "default")
-	return user == "system:serviceaccount:"+o.resource.Namespace+":"+account
+	return user == "system:serviceaccount:"+o.resource.Namespace+":"+podtemplate.JobManagerAccount(o.deployed)
 }
 
 func (g *Guard) namespaceEnds(ctx context.Context, name string) (bool, error) {
