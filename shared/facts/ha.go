@@ -67,6 +67,12 @@ func ReadHA(ctx context.Context, live client.Reader, cluster client.ObjectKey, j
 	return plan.HAData{Presence: plan.Absent}
 }
 
+// ParseGraphKey returns the job whose graph a key of a cluster's HA ConfigMap points to.
+func ParseGraphKey(key string) (_ v1beta1.JobID, isGraph bool) {
+	kind, job, found := strings.Cut(key, "-")
+	return v1beta1.JobID(job), found && (kind == "jobGraph" || kind == "executionPlan")
+}
+
 // StoredJobs returns the jobs that a cluster's next JobManager would recover. Flink stores a job's graph until the job ends.
 func StoredJobs(ctx context.Context, live client.Reader, cluster client.ObjectKey) ([]v1beta1.JobID, error) {
 	var jobs []v1beta1.JobID
@@ -76,8 +82,8 @@ func StoredJobs(ctx context.Context, live client.Reader, cluster client.ObjectKe
 			return nil, fmt.Errorf("reading ConfigMap %s: %w", name, err)
 		}
 		for key := range cm.Data {
-			if kind, job, _ := strings.Cut(key, "-"); kind == "jobGraph" || kind == "executionPlan" {
-				jobs = append(jobs, v1beta1.JobID(job))
+			if job, isGraph := ParseGraphKey(key); isGraph {
+				jobs = append(jobs, job)
 			}
 		}
 	}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"strconv"
-	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -78,7 +77,8 @@ func (a *Actor) removeJobGraphs(ctx context.Context, resource v1beta1.JobResourc
 	for _, name := range facts.ClusterHAConfigMaps(resource.GetName()) {
 		err := a.editConfigMap(ctx, resource.GetNamespace(), name, func(cm *corev1.ConfigMap) error {
 			maps.DeleteFunc(cm.Data, func(key, _ string) bool {
-				return strings.HasPrefix(key, "jobGraph-") || strings.HasPrefix(key, "executionPlan-")
+				_, isGraph := facts.ParseGraphKey(key)
+				return isGraph
 			})
 			return nil
 		})

@@ -6,7 +6,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/validate/content"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -102,14 +101,8 @@ func (c Cluster) host(ctx context.Context, resource v1beta1.JobResource) rules.R
 	if !refers {
 		return rules.Referent{}
 	}
-	if len(content.IsPathSegmentName(ref.Name)) > 0 {
-		return rules.Referent{Missing: true} // No resource can have that name.
-	}
-	host, err := c.Resource(ctx, status.Ref{Kind: ref.Kind, Namespace: resource.GetNamespace(), Name: ref.Name})
-	if err != nil {
-		return rules.Referent{Missing: apierrors.IsNotFound(err), Unreadable: !apierrors.IsNotFound(err)}
-	}
-	return rules.Referent{Object: host}
+	host, _ := facts.Referent(ctx, c.client, resource.GetNamespace(), ref) // It says so if it is unreadable.
+	return host
 }
 
 // Names returns the names of a namespace's resources of one kind.

@@ -6,8 +6,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/validate/content"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
@@ -66,19 +64,13 @@ func (w live) facts(ctx context.Context, s *settings.Settings, stored v1beta1.Ob
 }
 
 func (w live) find(ctx context.Context, namespace string, ref rules.Reference) rules.Referent {
-	if len(content.IsPathSegmentName(ref.Name)) > 0 {
-		return rules.Referent{Missing: true} // No resource can have that name.
-	}
-	obj, _ := v1beta1.New(ref.Kind)
-	switch err := w.get(ctx, client.ObjectKey{Namespace: namespace, Name: ref.Name}, obj); {
-	case err == nil:
-		return rules.Referent{Object: obj}
-	case apierrors.IsNotFound(err):
-		return rules.Referent{Missing: true}
-	default:
+	ctx, cancel := context.WithTimeout(ctx, readTimeout)
+	defer cancel()
+	referent, err := facts.Referent(ctx, w.reader, namespace, ref)
+	if err != nil {
 		log.FromContext(ctx).Error(err, "Judging without the resource that is referred to")
-		return rules.Referent{Unreadable: true}
 	}
+	return referent
 }
 
 // namespaceGoing is false if that cannot be read: a deletion cannot be held once admitted,
