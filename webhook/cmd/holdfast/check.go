@@ -122,7 +122,7 @@ func (c *checkCommand) check(cmd *cobra.Command, paths []string) (check.Report, 
 			return check.Report{}, err
 		}
 		req.Namespace = namespace
-		return check.AgainstCluster(ctx, req, cluster)
+		return check.AgainstCluster(ctx, req, cluster.Client())
 	default:
 		return check.Alone(ctx, req)
 	}

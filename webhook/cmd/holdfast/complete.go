@@ -43,7 +43,7 @@ func offer[T ~string](typed string, values []T) (matches []string, _ cobra.Shell
 
 // lookUp returns the names that list finds. A completion has nowhere to report a failure.
 func (c *connection) lookUp(cmd *cobra.Command, list func(context.Context, inspect.Cluster, string) []string) []string {
-	cluster, namespace, err := c.inspect(io.Discard)
+	cluster, namespace, err := c.open(io.Discard)
 	if err != nil {
 		return nil
 	}

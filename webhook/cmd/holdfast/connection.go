@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -9,16 +8,11 @@ import (
 
 	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
-	"github.com/holdfast-operator/holdfast/shared/api/v1beta1"
 	"github.com/holdfast-operator/holdfast/shared/program"
 	"github.com/holdfast-operator/holdfast/webhook/internal/inspect"
 	"github.com/holdfast-operator/holdfast/webhook/internal/output"
@@ -50,21 +44,8 @@ func (c *connection) validate() error {
 	return nil
 }
 
-// open returns a client, and the namespace of the flag, the context or the pod. It contacts nothing.
-func (c *connection) open(warnings io.Writer) (_ client.Client, namespace string, _ error) {
-	config, namespace, err := c.config(warnings)
-	if err != nil {
-		return nil, "", err
-	}
-	cluster, err := newClient(config)
-	if err != nil {
-		return nil, "", fmt.Errorf("connecting to the cluster: %w", err)
-	}
-	return cluster, namespace, nil
-}
-
-// inspect is [connection.open] for the commands that look at more kinds than Flink's.
-func (c *connection) inspect(warnings io.Writer) (_ inspect.Cluster, namespace string, _ error) {
+// open returns the cluster, and the namespace of the flag, the context or the pod. It contacts nothing.
+func (c *connection) open(warnings io.Writer) (_ inspect.Cluster, namespace string, _ error) {
 	config, namespace, err := c.config(warnings)
 	if err != nil {
 		return inspect.Cluster{}, "", err
@@ -106,19 +87,4 @@ type warningPrinter struct{ out io.Writer }
 
 func (p warningPrinter) HandleWarningHeader(_ int, _, text string) {
 	fmt.Fprintln(p.out, "Warning:", output.Printable(text))
-}
-
-// newClient knows its few kinds, so it spends no requests on discovery.
-func newClient(config *rest.Config) (client.Client, error) {
-	scheme := runtime.NewScheme()
-	if err := errors.Join(corev1.AddToScheme(scheme), v1beta1.AddToScheme(scheme)); err != nil {
-		return nil, err
-	}
-	mapper := meta.NewDefaultRESTMapper(nil)
-	mapper.Add(corev1.SchemeGroupVersion.WithKind("Namespace"), meta.RESTScopeRoot)
-	mapper.Add(corev1.SchemeGroupVersion.WithKind("ConfigMap"), meta.RESTScopeNamespace)
-	for kind := range scheme.KnownTypes(v1beta1.GroupVersion) {
-		mapper.Add(v1beta1.GroupVersion.WithKind(kind), meta.RESTScopeNamespace)
-	}
-	return client.New(config, client.Options{Scheme: scheme, Mapper: mapper})
 }

@@ -32,7 +32,7 @@ func newDoctor(c *connection) *cobra.Command {
 }
 
 func diagnose(cmd *cobra.Command, l *look) error {
-	cluster, _, err := l.connection.inspect(io.Discard) // The warnings would be of the dry run's invalid spec.
+	cluster, _, err := l.connection.open(io.Discard) // The warnings would be of the dry run's invalid spec.
 	if err != nil {
 		return err
 	}

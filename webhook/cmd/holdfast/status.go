@@ -74,7 +74,7 @@ func (s *statusCommand) validate(cmd *cobra.Command, args []string) error {
 }
 
 func (s *statusCommand) run(cmd *cobra.Command, _ []string) error {
-	cluster, namespace, err := s.connection.inspect(cmd.ErrOrStderr())
+	cluster, namespace, err := s.connection.open(cmd.ErrOrStderr())
 	if err != nil {
 		return err
 	}

@@ -45,7 +45,7 @@ func onTarget(cmd *cobra.Command, c *connection, act func(context.Context, *targ
 		if err != nil {
 			return err
 		}
-		t := &target{cluster: cluster, resource: resource, out: cmd.OutOrStdout()}
+		t := &target{cluster: cluster.Client(), resource: resource, out: cmd.OutOrStdout()}
 		t.resource.SetNamespace(namespace)
 		if err := t.read(cmd.Context()); err != nil {
 			return err

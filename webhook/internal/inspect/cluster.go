@@ -44,7 +44,7 @@ func Connect(config *rest.Config) (Cluster, error) {
 		corev1.SchemeGroupVersion.WithKind("ConfigMap"), corev1.SchemeGroupVersion.WithKind("Secret"),
 		corev1.SchemeGroupVersion.WithKind("ServiceAccount"), appsv1.SchemeGroupVersion.WithKind("Deployment"), argoApplication(),
 		v1beta1.GroupVersion.WithKind(v1beta1.KindFlinkDeployment), v1beta1.GroupVersion.WithKind(v1beta1.KindFlinkSessionJob),
-		v1beta1.GroupVersion.WithKind(v1beta1.KindFlinkBlueGreenDeployment),
+		v1beta1.GroupVersion.WithKind(v1beta1.KindFlinkStateSnapshot), v1beta1.GroupVersion.WithKind(v1beta1.KindFlinkBlueGreenDeployment),
 	} {
 		mapper.Add(kind, meta.RESTScopeNamespace)
 	}
@@ -57,6 +57,9 @@ func Connect(config *rest.Config) (Cluster, error) {
 	c, err := client.NewWithWatch(config, client.Options{Scheme: scheme, Mapper: mapper})
 	return Cluster{c}, err
 }
+
+// Client returns the client, for the commands that make their own requests.
+func (c Cluster) Client() client.Client { return c.client }
 
 // each visits the items of a list, a page at a time. empty is only copied.
 func each[T runtime.Object](ctx context.Context, c Cluster, empty client.ObjectList, visit func(T), options ...client.ListOption) error {

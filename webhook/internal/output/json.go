@@ -52,9 +52,9 @@ func verdictsOf(report check.Report) Verdicts {
 	return Verdicts{verdicts}
 }
 
-func encode[T Verdicts | sarifLog](out io.Writer, document T) error {
+func encode[T any](out io.Writer, document T, indent string) error {
 	encoder := json.NewEncoder(out)
-	encoder.SetIndent("", "  ")
+	encoder.SetIndent("", indent)
 	encoder.SetEscapeHTML(false)
 	return encoder.Encode(document)
 }

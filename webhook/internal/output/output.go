@@ -54,22 +54,29 @@ type Printer struct {
 
 // Print writes a report.
 func (p Printer) Print(report check.Report) error {
+	return write(p.Out, func(out io.Writer) error {
+		switch p.Format {
+		case Text:
+			plan{out, p.Colour}.report(report)
+		case GitHub:
+			annotate(out, report)
+		case JSON:
+			plan{out: p.Aside}.notes(report.Notes)
+			return encode(out, verdictsOf(report), "  ")
+		case SARIF:
+			plan{out: p.Aside}.notes(report.Notes)
+			return encode(out, sarifOf(report, p.Version), "  ")
+		}
+		return nil
+	})
+}
+
+// write writes all that compose puts out, or nothing.
+func write(to io.Writer, compose func(io.Writer) error) error {
 	var out bytes.Buffer
-	var err error
-	switch p.Format {
-	case Text:
-		plan{&out, p.Colour}.report(report)
-	case GitHub:
-		annotate(&out, report)
-	case JSON:
-		plan{out: p.Aside}.notes(report.Notes)
-		err = encode(&out, verdictsOf(report))
-	case SARIF:
-		plan{out: p.Aside}.notes(report.Notes)
-		err = encode(&out, sarifOf(report, p.Version))
-	}
+	err := compose(&out)
 	if err == nil {
-		_, err = out.WriteTo(p.Out)
+		_, err = out.WriteTo(to)
 	}
 	if err != nil {
 		return fmt.Errorf("writing the report: %w", err)

@@ -1,8 +1,6 @@
 package output
 
 import (
-	"bytes"
-	"encoding/json"
 	"fmt"
 	"io"
 	"strings"
@@ -22,23 +20,13 @@ type View struct {
 }
 
 func show[T status.Fleet | status.Detail | status.Summary | doctor.Report](v View, document T, indent string, text func(plan)) error {
-	var out bytes.Buffer
-	var err error
-	if v.JSON {
-		encoder := json.NewEncoder(&out)
-		encoder.SetIndent("", indent)
-		encoder.SetEscapeHTML(false)
-		err = encoder.Encode(document)
-	} else {
-		text(plan{&out, v.Colour})
-	}
-	if err == nil {
-		_, err = out.WriteTo(v.Out)
-	}
-	if err != nil {
-		return fmt.Errorf("writing the report: %w", err)
-	}
-	return nil
+	return write(v.Out, func(out io.Writer) error {
+		if v.JSON {
+			return encode(out, document, indent)
+		}
+		text(plan{out, v.Colour})
+		return nil
+	})
 }
 
 // cell is text in a table.
