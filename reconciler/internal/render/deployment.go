@@ -32,7 +32,10 @@ func (r *renderer) deployment(pod *corev1.PodTemplateSpec, configMaps []*corev1.
 	pod = cmp.Or(pod, &corev1.PodTemplateSpec{})
 	pod.Labels = union(pod.Labels, meta.Labels)
 	pod.Annotations = union(pod.Annotations, meta.Annotations)
-	r.placePod(&pod.Spec)
+	// A common template may say Never for the TaskManagers' sake, which a Deployment refuses.
+	pod.Spec.RestartPolicy = ""
+	r.setNetwork(&pod.Spec)
+	r.placePod(jobManager, &pod.Spec)
 	main := mainContainer(&pod.Spec)
 	r.sizeContainer(jobManager, main)
 	r.exposeJobManager(main)
@@ -57,22 +60,21 @@ func (r *renderer) deployment(pod *corev1.PodTemplateSpec, configMaps []*corev1.
 }
 
 // placePod sets where the pod runs, and as whom. An option wins over the template, or is added to it.
-func (r *renderer) placePod(pod *corev1.PodSpec) {
-	account := cmp.Or(r.text(flinkconf.JobManagerServiceAccount), r.text(flinkconf.ServiceAccount),
+func (r *renderer) placePod(of role, pod *corev1.PodSpec) {
+	account := cmp.Or(r.text(of.account), r.text(flinkconf.ServiceAccount),
 		pod.DeprecatedServiceAccount, pod.ServiceAccountName, "default")
 	pod.ServiceAccountName, pod.DeprecatedServiceAccount = account, account
-	// A common template may say Never for the TaskManagers' sake, which a Deployment refuses.
-	pod.RestartPolicy = ""
+	pod.NodeSelector = union(pod.NodeSelector, r.labels(of.nodeSelector))
+	pod.Tolerations = append(pod.Tolerations, r.tolerations(of.tolerations)...)
+	r.addPullSecrets(pod)
+}
 
+func (r *renderer) setNetwork(pod *corev1.PodSpec) {
 	pod.HostNetwork = r.flag(flinkconf.HostNetwork, false)
 	pod.DNSPolicy = cmp.Or(pod.DNSPolicy, corev1.DNSClusterFirst)
 	if pod.HostNetwork {
 		pod.DNSPolicy = corev1.DNSClusterFirstWithHostNet
 	}
-
-	pod.NodeSelector = union(pod.NodeSelector, r.labels(flinkconf.JobManagerNodeSelector))
-	pod.Tolerations = append(pod.Tolerations, r.tolerations(flinkconf.JobManagerTolerations)...)
-	r.addPullSecrets(pod)
 }
 
 func (r *renderer) addPullSecrets(pod *corev1.PodSpec) {
@@ -109,9 +111,13 @@ func (r *renderer) tolerations(key flinkconf.Key) []corev1.Toleration {
 	return tolerations
 }
 
-func (r *renderer) startJobManager(main *corev1.Container) {
+func (r *renderer) setImage(main *corev1.Container) {
 	main.Image = cmp.Or(r.text(flinkconf.Image), main.Image, r.defaultImage())
 	main.ImagePullPolicy = cmp.Or(corev1.PullPolicy(r.enum(flinkconf.ImagePullPolicy)), main.ImagePullPolicy, corev1.PullIfNotPresent)
+}
+
+func (r *renderer) startJobManager(main *corev1.Container) {
+	r.setImage(main)
 	// The cause of a failed restore is only in the log.
 	main.TerminationMessagePolicy = cmp.Or(main.TerminationMessagePolicy, corev1.TerminationMessageFallbackToLogsOnError)
 	main.Command = []string{r.entryPath()}

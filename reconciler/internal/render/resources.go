@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"math"
-	"regexp"
 	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
@@ -15,74 +14,6 @@ import (
 )
 
 const mebibyte = 1 << 20
-
-// Size is what a running cluster takes.
-type Size struct {
-	// Parallelism is 0 for a session.
-	Parallelism int32
-	// TaskManagers is how many a standalone cluster is given, or a native application needs.
-	// It is 0 for a native session, where it depends on the jobs.
-	TaskManagers int32
-	// CPU is the cores, and Memory the bytes, that all Flink processes together are limited to.
-	CPU    float64
-	Memory int64
-}
-
-// Footprint computes the size of a cluster. It needs only Owner, Spec and Config.
-func Footprint(in Input) (Size, error) {
-	r, err := newRenderer(in)
-	if err != nil {
-		return Size{}, err
-	}
-	size := Size{TaskManagers: r.taskManagers()}
-	if r.application() {
-		size.Parallelism = r.count(flinkconf.Parallelism)
-	}
-	add := func(of role, replicas int32) {
-		size.CPU += r.cpu(of) * r.limitFactor(of.cpuLimitFactor) * float64(replicas)
-		size.Memory += int64(math.Round(float64(r.processMemory(of))*r.limitFactor(of.memoryLimitFactor))) * int64(replicas)
-	}
-	add(jobManager, r.count(jobManager.replicas))
-	add(taskManager, size.TaskManagers)
-	size.CPU = math.Round(size.CPU*1000) / 1000
-	if err := r.err(); err != nil {
-		return Size{}, err
-	}
-	return size, nil
-}
-
-// TaskManagerSize is what one TaskManager asks for and offers.
-type TaskManagerSize struct {
-	CPU    float64
-	Memory int64
-	Slots  int
-	// Config is the cluster's, with Memory as its taskmanager.memory.process.size unless that is not known.
-	Config flinkconf.Config
-}
-
-// TaskManagerOf returns the size of a cluster's TaskManagers. Its arguments are as in [Input].
-func TaskManagerOf(spec *v1beta1.FlinkDeploymentSpec, config flinkconf.Config) (TaskManagerSize, error) {
-	r := &renderer{in: Input{Spec: spec}, options: options{config: flinkconf.Merge(config)}}
-	r.configureResources(taskManager)
-	size := TaskManagerSize{CPU: r.cpu(taskManager), Memory: r.processMemory(taskManager), Slots: int(r.count(flinkconf.TaskSlots)), Config: r.config}
-	if size.Memory > 0 {
-		r.fill(taskManager.memory, flinkconf.FormatSize(size.Memory))
-	}
-	return size, r.err()
-}
-
-func (r *renderer) taskManagers() int32 {
-	switch {
-	case r.standalone() && r.has(taskManager.replicas):
-		return read(&r.options, taskManager.replicas, between(0, math.MaxInt32, "must be a whole number, at least 0"), 1)
-	case r.application():
-		return (r.count(flinkconf.Parallelism)-1)/r.count(flinkconf.TaskSlots) + 1
-	case r.standalone():
-		return 1
-	default:
-		return 0
-	}
-}
 
 // configureResources turns a role's replicas, cpu and memory into Flink's options.
 func (r *renderer) configureResources(of role) {
@@ -145,14 +76,9 @@ func amount[T int64 | float64](
 	}
 }
 
-// hugeExponent would keep the quantity parser busy for minutes.
-var hugeExponent = regexp.MustCompile(`[eE][+-]?\d{3}`)
-
 func parseQuantity(text string) (resource.Quantity, error) {
-	if !hugeExponent.MatchString(text) {
-		if quantity, err := resource.ParseQuantity(text); err == nil && quantity.Sign() >= 0 {
-			return quantity, nil
-		}
+	if quantity, err := flinkconf.ParseQuantity(text); err == nil && quantity.Sign() >= 0 {
+		return quantity, nil
 	}
 	return resource.Quantity{}, errors.New("must be a Kubernetes quantity, such as 2, 500m or 4Gi")
 }
@@ -184,25 +110,26 @@ func (r *renderer) processMemory(of role) int64 {
 	if r.has(of.memory) {
 		return r.size(of.memory, 0)
 	}
-	inner := r.size(of.memoryOption("flink.size"), 0)
-	if heap := r.size(of.memoryOption("heap.size"), 0); inner == 0 && heap > 0 {
-		inner = heap + r.size(of.memoryOption("off-heap.size"), 128*mebibyte)
+	option := flinkconf.Process(of.component).MemoryOption
+	inner := r.size(option("flink.size"), 0)
+	if heap := r.size(option("heap.size"), 0); inner == 0 && heap > 0 {
+		inner = heap + r.size(option("off-heap.size"), 128*mebibyte)
 	}
 	if inner == 0 {
 		// What Flink 1.x makes of this old option on Kubernetes, despite its name.
 		return r.size(flinkconf.Key(of.component+".heap.size"), 0)
 	}
-	inner += r.size(of.memoryOption("jvm-metaspace.size"), 256*mebibyte)
+	inner += r.size(option("jvm-metaspace.size"), 256*mebibyte)
 
-	fractionKey := of.memoryOption("jvm-overhead.fraction")
+	fractionKey := option("jvm-overhead.fraction")
 	fraction := float64(float32(r.number(fractionKey, 0.1))) // Flink keeps it in single precision
 	if fraction < 0 || fraction >= 1 {
 		r.failf("%s: must be at least 0 and below 1", fractionKey)
 		return inner
 	}
 	overhead := int64(float64(inner) * (fraction / (1 - fraction)))
-	overhead = min(overhead, r.size(of.memoryOption("jvm-overhead.max"), 1024*mebibyte))
-	return inner + max(overhead, r.size(of.memoryOption("jvm-overhead.min"), 192*mebibyte))
+	overhead = min(overhead, r.size(option("jvm-overhead.max"), 1024*mebibyte))
+	return inner + max(overhead, r.size(option("jvm-overhead.min"), 192*mebibyte))
 }
 
 // sizeContainer sets a container's cpu and memory, as Flink would.

@@ -14,6 +14,7 @@ type role struct {
 	spec      func(*v1beta1.FlinkDeploymentSpec) roleSpec
 
 	replicas, memory, memoryLimitFactor, cpu, cpuLimitFactor flinkconf.Key
+	account, nodeSelector, tolerations                       flinkconf.Key
 }
 
 // roleSpec is what the specs of both roles have.
@@ -38,6 +39,9 @@ var jobManager = role{
 	memoryLimitFactor: flinkconf.JobManagerMemoryLimitFactor,
 	cpu:               flinkconf.JobManagerCPU,
 	cpuLimitFactor:    flinkconf.JobManagerCPULimitFactor,
+	account:           flinkconf.JobManagerServiceAccount,
+	nodeSelector:      flinkconf.JobManagerNodeSelector,
+	tolerations:       flinkconf.JobManagerTolerations,
 }
 
 var taskManager = role{
@@ -54,9 +58,7 @@ var taskManager = role{
 	memoryLimitFactor: flinkconf.TaskManagerMemoryLimitFactor,
 	cpu:               flinkconf.TaskManagerCPU,
 	cpuLimitFactor:    flinkconf.TaskManagerCPULimitFactor,
-}
-
-// memoryOption returns one of the role's options under "memory.", such as "flink.size".
-func (r role) memoryOption(name string) flinkconf.Key {
-	return flinkconf.Key(r.component + ".memory." + name)
+	account:           flinkconf.TaskManagerServiceAccount,
+	nodeSelector:      flinkconf.TaskManagerNodeSelector,
+	tolerations:       flinkconf.TaskManagerTolerations,
 }

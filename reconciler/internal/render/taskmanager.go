@@ -15,18 +15,10 @@ func (r *renderer) taskManagerPod(template *corev1.PodTemplateSpec) *corev1.PodT
 	pod := cmp.Or(template.DeepCopy(), &corev1.PodTemplateSpec{})
 	pod.Labels = union(pod.Labels, r.labels(flinkconf.TaskManagerLabels), r.selector(taskManager))
 	pod.Annotations = union(pod.Annotations, r.dictionary(flinkconf.TaskManagerAnnotations))
+	r.placePod(taskManager, &pod.Spec)
 
-	spec := &pod.Spec
-	account := cmp.Or(r.text(flinkconf.TaskManagerServiceAccount), r.text(flinkconf.ServiceAccount),
-		spec.DeprecatedServiceAccount, spec.ServiceAccountName, "default")
-	spec.ServiceAccountName, spec.DeprecatedServiceAccount = account, account
-	spec.NodeSelector = union(spec.NodeSelector, r.labels(flinkconf.TaskManagerNodeSelector))
-	spec.Tolerations = append(spec.Tolerations, r.tolerations(flinkconf.TaskManagerTolerations)...)
-	r.addPullSecrets(spec)
-
-	main := mainContainer(spec)
-	main.Image = cmp.Or(r.text(flinkconf.Image), main.Image, r.defaultImage())
-	main.ImagePullPolicy = cmp.Or(corev1.PullPolicy(r.enum(flinkconf.ImagePullPolicy)), main.ImagePullPolicy, corev1.PullIfNotPresent)
+	main := mainContainer(&pod.Spec)
+	r.setImage(main)
 	r.sizeContainer(taskManager, main)
 	return pod
 }
