@@ -82,6 +82,14 @@ func get[Response any](ctx context.Context, c Client, path string) (Response, er
 	return response, nil
 }
 
+func post[Request any](ctx context.Context, c Client, path string, request Request) ([]byte, error) {
+	body, err := json.Marshal(request)
+	if err != nil {
+		return nil, fmt.Errorf("POST %s: encoding the request: %w", path, err)
+	}
+	return c.do(ctx, http.MethodPost, path, body)
+}
+
 func (c Client) do(ctx context.Context, method, path string, body []byte) ([]byte, error) {
 	return c.send(ctx, method, path, "application/json", bytes.NewReader(body))
 }

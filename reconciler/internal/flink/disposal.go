@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"net/http"
 	"net/url"
 	"regexp"
 )
@@ -13,11 +12,7 @@ const disposalPath = "/savepoint-disposal"
 
 // Dispose asks for a savepoint's files to be removed, and does not wait. Flink chooses the trigger id.
 func (c Client) Dispose(ctx context.Context, savepoint string) (triggerID string, err error) {
-	body, err := json.Marshal(map[string]string{"savepoint-path": savepoint})
-	if err != nil {
-		return "", err
-	}
-	data, err := c.do(ctx, http.MethodPost, disposalPath, body)
+	data, err := post(ctx, c, disposalPath, map[string]string{"savepoint-path": savepoint})
 	if err != nil {
 		return "", err
 	}

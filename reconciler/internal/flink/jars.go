@@ -3,9 +3,7 @@ package flink
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"mime/multipart"
 	"net/http"
@@ -69,11 +67,7 @@ type RunRequest struct {
 
 // Run has the JobManager call a jar's main(), and waits until that has submitted its job.
 func (c Client) Run(ctx context.Context, jarID string, request RunRequest) error {
-	body, err := json.Marshal(request)
-	if err != nil {
-		return fmt.Errorf("encoding the request: %w", err)
-	}
-	_, err = c.do(ctx, http.MethodPost, "/jars/"+url.PathEscape(jarID)+"/run", body)
+	_, err := post(ctx, c, "/jars/"+url.PathEscape(jarID)+"/run", request)
 	return err
 }
 

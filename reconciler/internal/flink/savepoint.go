@@ -3,8 +3,6 @@ package flink
 import (
 	"cmp"
 	"context"
-	"encoding/json"
-	"net/http"
 	"net/url"
 	"regexp"
 
@@ -23,11 +21,7 @@ type StopRequest struct {
 
 // Stop asks for the job to be stopped with a savepoint, and does not wait.
 func (c Client) Stop(ctx context.Context, job v1beta1.JobID, request StopRequest) error {
-	body, err := json.Marshal(request)
-	if err != nil {
-		return err
-	}
-	_, err = c.do(ctx, http.MethodPost, jobPath(job)+"/stop", body)
+	_, err := post(ctx, c, jobPath(job)+"/stop", request)
 	return err
 }
 

@@ -3,7 +3,6 @@ package flink
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -34,11 +33,7 @@ func (c Client) TakeSnapshot(ctx context.Context, job v1beta1.JobID, request Sna
 		fields["checkpointType"] = "CONFIGURED"
 	}
 	fields["triggerId"] = request.TriggerID
-	body, err := json.Marshal(fields)
-	if err != nil {
-		return err
-	}
-	_, err = c.do(ctx, http.MethodPost, jobPath(job)+path, body)
+	_, err := post(ctx, c, jobPath(job)+path, fields)
 	return err
 }
 
