@@ -4,6 +4,10 @@ import (
 	"cmp"
 	"fmt"
 
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+
 	"github.com/holdfast-operator/holdfast/shared/api/v1beta1"
 )
 
@@ -76,4 +80,15 @@ func read(resource v1beta1.JobResource, jobManager v1beta1.JobManagerDeploymentS
 	r.Spec = withMode(spec, r.Deployed.UpgradeMode)
 	r.StableSpec = withMode(stable, r.Deployed.StableUpgradeMode)
 	return r, nil
+}
+
+// Ready returns the Ready condition, whose reason is that of the last pass. It is zero if there has been none.
+func Ready(status v1beta1.Outcome) metav1.Condition {
+	return ptr.Deref(meta.FindStatusCondition(status.Conditions, v1beta1.ConditionReady), metav1.Condition{})
+}
+
+// Concluded reports whether the last pass saw this generation, and ended for this reason.
+func Concluded(status v1beta1.Outcome, generation int64, reason v1beta1.Reason) bool {
+	ready := Ready(status)
+	return ready.Reason == string(reason) && ready.ObservedGeneration == generation
 }

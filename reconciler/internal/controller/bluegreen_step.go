@@ -7,7 +7,6 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
@@ -16,16 +15,16 @@ import (
 	"github.com/holdfast-operator/holdfast/reconciler/internal/decide"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/report"
 	"github.com/holdfast-operator/holdfast/shared/api/v1beta1"
+	"github.com/holdfast-operator/holdfast/shared/record"
 	"github.com/holdfast-operator/holdfast/shared/settings"
 )
 
 // carryOut stores the status, has the Ingress follow it, and only then acts.
 func (r BlueGreens) carryOut(ctx context.Context, s bluegreen.Situation, step bluegreen.Step) (_ reconcile.Result, err error) {
-	refused := step.Action != nil && stalledFor(s.Resource, v1beta1.ReasonClusterRejected)
+	refused := step.Action != nil && record.Concluded(s.Resource.Status.Outcome, s.Resource.Generation, v1beta1.ReasonClusterRejected)
 	stored := step
 	if refused { // That stands until the action has been tried again.
-		ready := meta.FindStatusCondition(s.Resource.Status.Conditions, v1beta1.ConditionReady)
-		stored = step.Refused(ready.Message)
+		stored = step.Refused(record.Ready(s.Resource.Status.Outcome).Message)
 	}
 	if s.Resource, err = r.store(ctx, s, stored); err != nil {
 		return reconcile.Result{}, err
@@ -55,11 +54,6 @@ func (r BlueGreens) carryOut(ctx context.Context, s bluegreen.Situation, step bl
 		_, err = r.store(ctx, s, step.Refused(outcome.Message))
 	}
 	return reconcile.Result{}, errors.Join(errors.New(cause), err)
-}
-
-func stalledFor(bg *v1beta1.FlinkBlueGreenDeployment, reason v1beta1.Reason) bool {
-	ready := meta.FindStatusCondition(bg.Status.Conditions, v1beta1.ConditionReady)
-	return ready != nil && ready.Reason == string(reason) && ready.ObservedGeneration == bg.Generation
 }
 
 func reported(s bluegreen.Situation, step bluegreen.Step) *v1beta1.FlinkBlueGreenDeployment {

@@ -36,7 +36,7 @@ func isCanary(resource v1beta1.JobResource) bool {
 }
 
 func canaryTimeout(s settings.Source, canary v1beta1.JobResource) time.Duration {
-	return s.Current().Resolve(canary.GetNamespace(), &v1beta1.FlinkDeploymentSpec{}).Scoped.CanaryTimeout
+	return namespaceOptions(s.Current(), canary).CanaryTimeout
 }
 
 // probe is the whole pass of a canary. It stamps the status, which GitOps does not take for drift.

@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/holdfast-operator/holdfast/reconciler/internal/decide"
+	"github.com/holdfast-operator/holdfast/reconciler/internal/preflight"
 	"github.com/holdfast-operator/holdfast/shared/api/v1beta1"
 	"github.com/holdfast-operator/holdfast/shared/record"
 	"github.com/holdfast-operator/holdfast/shared/settings"
@@ -64,7 +65,7 @@ func (w *warningError) Error() string { return w.message }
 
 // refusal makes a warning of an error by which the API server refuses an object, and returns any other as it is.
 func refusal(err error, reason decide.EventReason, what string) error {
-	if apierrors.IsInvalid(err) || apierrors.IsForbidden(err) || apierrors.IsBadRequest(err) {
+	if preflight.Refused(err) {
 		return &warningError{reason, "Kubernetes refused " + what + ": " + err.Error() + ". Correct the spec or the cause; it is retried"}
 	}
 	return err

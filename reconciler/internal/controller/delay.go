@@ -98,10 +98,14 @@ func stoppingSince(op v1beta1.Operation) time.Time {
 
 // exposed reports whether a stateful job has yet to be seen with state of its own.
 func exposed(rec *record.Record, spec *settings.Resolved) bool {
-	if spec.Session != nil { // It has no guard to show that.
-		return spec.Mode().Stateful() && rec.State.Progress == v1beta1.ProgressPossible
+	return rec.Spec != nil && spec.Mode().Stateful() && !hasOwnState(spec.Session != nil, rec.Run, rec.State)
+}
+
+func hasOwnState(onSession bool, run v1beta1.Run, state v1beta1.State) bool {
+	if onSession { // It has no guard to show that.
+		return state.Progress != v1beta1.ProgressPossible
 	}
-	return rec.Spec != nil && spec.Mode().Stateful() && !rec.Run.Guarded
+	return run.Guarded
 }
 
 // notReadyFor returns how long the resource has been reconciling or stalled, whichever it is.

@@ -33,10 +33,9 @@ const (
 // awaited reports whether a job's status shows an edit to answer, an operation, or state that has yet to be guarded.
 func awaited(job v1beta1.JobResource) bool {
 	status := job.CommonStatus()
-	unguarded := status.Deployed != nil && status.Deployed.UpgradeMode.Stateful() && status.JobStatus.State == v1beta1.JobRunning && !status.Run.Guarded
-	if _, onSession := job.(*v1beta1.FlinkSessionJob); onSession {
-		unguarded = unguarded && status.State.Progress == v1beta1.ProgressPossible // It has no guard to show that.
-	}
+	_, onSession := job.(*v1beta1.FlinkSessionJob)
+	unguarded := status.Deployed != nil && status.Deployed.UpgradeMode.Stateful() && status.JobStatus.State == v1beta1.JobRunning &&
+		!hasOwnState(onSession, status.Run, status.State)
 	return unguarded || status.ObservedGeneration != job.GetGeneration() || status.Operation != nil || !job.GetDeletionTimestamp().IsZero()
 }
 

@@ -20,6 +20,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/holdfast-operator/holdfast/reconciler/internal/collect"
+	"github.com/holdfast-operator/holdfast/reconciler/internal/observe"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/packed"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/submit"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/turns"
@@ -47,7 +48,11 @@ func (r Jobs) setupDeployments(mgr manager.Manager) error {
 	r.Turns = &turns.Line{Limit: func() int { return r.Settings.Current().Global.ConcurrentUpgrades }, Clock: r.Clock}
 	b := r.builder(mgr).WatchesRawSource(source.Func(r.OpenLine))
 	for _, informer := range clusterInformers() {
-		b.Watches(informer.Object, lossesFirst(r.owner), builder.WithPredicates(newOrUnwell))
+		matters := sinceStart
+		if informer.Kind == string(observe.KindPod) {
+			matters = newOrUnwell
+		}
+		b.Watches(informer.Object, lossesFirst(r.owner), builder.WithPredicates(matters))
 	}
 	return b.Complete(&r)
 }

@@ -15,3 +15,8 @@ func BackingOff(failed v1beta1.Failures, now time.Time) bool {
 }
 
 func (p *pass) backingOff(failed v1beta1.Failures) bool { return BackingOff(failed, p.Now) }
+
+// OneMore counts a failure.
+func OneMore(failed v1beta1.Failures, now time.Time, cause string) v1beta1.Failures {
+	return v1beta1.Failures{Count: failed.Count + 1, LastTime: stamp(now), LastCause: cause}
+}

@@ -89,7 +89,7 @@ func (p *pass) helperFault(h *observe.Helper, spec *settings.Resolved) string {
 
 func (p *pass) failAttempt(inquiry *v1beta1.Inquiry, cause string) {
 	if inquiry.Pod != "" {
-		inquiry.Failures = v1beta1.Failures{Count: inquiry.Failures.Count + 1, LastTime: stamp(p.Now), LastCause: cause}
+		inquiry.Failures = OneMore(inquiry.Failures, p.Now, cause)
 		inquiry.Pod = ""
 	}
 }

@@ -95,5 +95,5 @@ func (p *pass) disposalFailed(cause string) {
 func (p *pass) putOff(cause string) {
 	disposal := &p.rec.Snapshots.Disposal
 	disposal.TriggerID = ""
-	disposal.Failures = v1beta1.Failures{Count: disposal.Failures.Count + 1, LastTime: stamp(p.Now), LastCause: cause}
+	disposal.Failures = OneMore(disposal.Failures, p.Now, cause)
 }

@@ -97,7 +97,7 @@ func (p *pass) trackedFailed(s series, cause string, lost bool) {
 	manual, failed := s.trigger.TriggerType == v1beta1.TriggerManual, s.nonce.Failures
 	p.closeTrigger(s)
 	if manual && s.nonce.Firing != nil && (p.Now.Before(s.nonce.Since.Add(s.grace)) || lost && failed.Count == 0) {
-		s.nonce.Failures = v1beta1.Failures{Count: failed.Count + 1, LastTime: stamp(p.Now), LastCause: cause}
+		s.nonce.Failures = OneMore(failed, p.Now, cause)
 		p.note(s.failure, fmt.Sprintf("The %s failed, and is tried again: %s", s.noun, cause))
 		return
 	}

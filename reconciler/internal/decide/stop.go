@@ -132,7 +132,7 @@ func (p *pass) retractProgress() {
 func (p *pass) savepointFailed(cause string) move {
 	op := &p.rec.Operation
 	cause = Scrub(cause, p.Deployed)
-	op.SavepointFailures = v1beta1.Failures{Count: op.SavepointFailures.Count + 1, LastTime: stamp(p.Now), LastCause: cause}
+	op.SavepointFailures = OneMore(op.SavepointFailures, p.Now, cause)
 	op.Phase, p.rec.State.SavepointPrefix = v1beta1.PhasePending, ""
 	p.forgetTrigger()
 	p.note(EventSavepointError, "The stop with a savepoint failed: "+cause)

@@ -34,9 +34,7 @@ func (p *sessionJob) learnSubmission() {
 		run.MayHaveRun, run.Submission = true, v1beta1.Submission{} // It may have come and gone.
 	case work.Refused:
 		cause := Scrub(work.Attempts.LastCause, p.Deployed)
-		run.Submission = v1beta1.Submission{Refusals: v1beta1.Failures{
-			Count: sent.Refusals.Count + 1, LastTime: stamp(p.Now), LastCause: strings.TrimPrefix(cause, "POST /jars/"+sent.JarID+"/run: "),
-		}}
+		run.Submission = v1beta1.Submission{Refusals: OneMore(sent.Refusals, p.Now, strings.TrimPrefix(cause, "POST /jars/"+sent.JarID+"/run: "))}
 	}
 }
 

@@ -3,10 +3,9 @@ package decide
 import (
 	"errors"
 
-	"k8s.io/apimachinery/pkg/api/meta"
-
 	"github.com/holdfast-operator/holdfast/reconciler/internal/flink"
 	"github.com/holdfast-operator/holdfast/shared/api/v1beta1"
+	"github.com/holdfast-operator/holdfast/shared/record"
 	"github.com/holdfast-operator/holdfast/shared/settings"
 )
 
@@ -18,11 +17,11 @@ func (p *pass) awaitCertificates(wanted *settings.Resolved) *Outcome {
 	}
 	const held = "The spec waits for the certificates of its REST endpoint: "
 	fault, known := errors.AsType[*flink.TLSError](p.TLS)
-	ready := meta.FindStatusCondition(p.Resource.CommonStatus().Conditions, v1beta1.ConditionReady)
+	ready := record.Ready(p.Resource.CommonStatus().Outcome)
 	switch {
 	case known && !fault.Pending:
 		return &Outcome{Stalled, v1beta1.ReasonCertificateMissing, held + p.TLS.Error()}
-	case ready != nil && waitedFor(ready.Reason) && p.Now.Sub(ready.LastTransitionTime.Time) >= wanted.Job.GracePeriod:
+	case waitedFor(ready.Reason) && p.Now.Sub(ready.LastTransitionTime.Time) >= wanted.Job.GracePeriod:
 		return &Outcome{Stalled, v1beta1.ReasonCertificateMissing, held + p.TLS.Error() + ". The events of this resource and of its Certificates have the cause"}
 	default:
 		return &Outcome{Reconciling, v1beta1.ReasonIssuingCertificate, held + p.TLS.Error()}

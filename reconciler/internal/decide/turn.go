@@ -3,10 +3,9 @@ package decide
 import (
 	"fmt"
 
-	"k8s.io/apimachinery/pkg/api/meta"
-
 	"github.com/holdfast-operator/holdfast/shared/api/v1beta1"
 	"github.com/holdfast-operator/holdfast/shared/plan"
+	"github.com/holdfast-operator/holdfast/shared/record"
 	"github.com/holdfast-operator/holdfast/shared/settings"
 )
 
@@ -44,8 +43,7 @@ func (p *pass) awaitTurn() *Outcome {
 // failedPreflight reports whether the resource says so of its present spec. Such a spec is tried
 // again without a turn, since waiting for one would hide the stall.
 func (p *pass) failedPreflight() bool {
-	ready := meta.FindStatusCondition(p.Resource.CommonStatus().Conditions, v1beta1.ConditionReady)
-	return ready != nil && ready.Reason == string(v1beta1.ReasonPreflightFailed) && ready.ObservedGeneration == p.Resource.GetGeneration()
+	return record.Concluded(p.Resource.CommonStatus().Outcome, p.Resource.GetGeneration(), v1beta1.ReasonPreflightFailed)
 }
 
 func (p *pass) turn(outcome Outcome) Turn {

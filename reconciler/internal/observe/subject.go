@@ -5,8 +5,6 @@ import (
 	"context"
 	"fmt"
 
-	"k8s.io/apimachinery/pkg/api/meta"
-
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -101,6 +99,5 @@ func (s Subject) mode() v1beta1.DeploymentMode {
 }
 
 func (s Subject) justAdopted() bool {
-	ready := meta.FindStatusCondition(s.Resource.CommonStatus().Conditions, v1beta1.ConditionReady)
-	return ready != nil && ready.Reason == string(v1beta1.ReasonAdopting)
+	return record.Ready(s.Resource.CommonStatus().Outcome).Reason == string(v1beta1.ReasonAdopting)
 }

@@ -36,14 +36,14 @@ func (r Rehearser) Rehearse(ctx context.Context, request decide.Rehearsal) *deci
 		case err == nil:
 		case quotaExceeded(err):
 			found.Doubts = append(found.Doubts, fmt.Sprintf("%s needs the quota that the running job frees: %v", trial.what, err))
-		case refused(err):
+		case Refused(err):
 			found.Faults = append(found.Faults, fmt.Sprintf("%s would be refused: %v", trial.what, err))
 		default:
 			found.Err = fmt.Errorf("trying out %s: %w", trial.what, err)
 		}
 	}
 	if request.PullPod != nil {
-		if err := r.dryRun(ctx, request.PullPod); refused(err) {
+		if err := r.dryRun(ctx, request.PullPod); Refused(err) {
 			found.PullRefused = err.Error()
 		}
 	}
@@ -79,7 +79,8 @@ func (r Rehearser) dryRun(ctx context.Context, obj client.Object) error {
 	return client.IgnoreAlreadyExists(r.Writer.Create(ctx, obj, client.DryRunAll))
 }
 
-func refused(err error) bool {
+// Refused reports whether the API server has refused an object, and would again as things stand.
+func Refused(err error) bool {
 	return apierrors.IsInvalid(err) || apierrors.IsForbidden(err) || apierrors.IsBadRequest(err)
 }
 

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"fmt"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"github.com/holdfast-operator/holdfast/reconciler/internal/decide"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/flink"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/retention"
@@ -101,7 +99,7 @@ func (p *pass) needed(need retention.Need) Step {
 }
 
 func (p *pass) disposalFailed(cause string) {
-	failures := v1beta1.Failures{Count: p.status.Disposal.Failures.Count + 1, LastTime: metav1.NewTime(p.Now).Rfc3339Copy(), LastCause: p.scrub(cause)}
+	failures := decide.OneMore(p.status.Disposal.Failures, p.Now, p.scrub(cause))
 	p.status.Disposal = v1beta1.Disposal{Path: p.status.Path, Failures: failures}
 }
 

@@ -1,0 +1,95 @@
+package controller
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/holdfast-operator/holdfast/reconciler/internal/decide"
+	"github.com/holdfast-operator/holdfast/reconciler/internal/preflight"
+	"github.com/holdfast-operator/holdfast/shared/api/v1beta1"
+	"github.com/holdfast-operator/holdfast/shared/settings"
+)
+
+// carryOut stores the record, acts, and reports. The order is the point: an action is never
+// taken that the stored record does not account for.
+func (r *Jobs) carryOut(ctx context.Context, s decide.Situation, step decide.Step) (reconcile.Result, error) {
+	r.settleTurn(client.ObjectKeyFromObject(s.Resource), step.Turn)
+	if step.HandBack {
+		return r.handBack(ctx, s, step)
+	}
+	for _, event := range step.Forewarnings {
+		announce(ctx, r.Events, s.Resource, event)
+	}
+	// If only the report differs it can wait for the action, which may change it again.
+	var err error
+	if s.Resource, err = r.storeRecord(ctx, s, step); err != nil {
+		return r.storeFailed(ctx, s.Resource, err)
+	}
+
+	actor := r.actor()
+	var failure error
+	if step.Action != nil {
+		log.FromContext(ctx).Info(step.Outcome.Message, "action", fmt.Sprintf("%T", step.Action), "phase", step.Record.Operation.Phase)
+		failure = actor.Do(ctx, s.Subject, step.Action)
+	}
+	if apierrors.IsConflict(failure) {
+		return reconcile.Result{}, failure
+	}
+	if failure != nil {
+		// The API server quotes the values that it refuses.
+		cause := decide.Scrub(failure.Error(), inForce(s, step))
+		step.Outcome, failure = failed(step.Outcome, failure, cause), errors.New(cause)
+	}
+	if step.Errand != nil {
+		if err := actor.Do(ctx, s.Subject, step.Errand); err != nil {
+			cause := decide.Scrub(decide.Scrub(err.Error(), s.Resolve(s.Settings, s.Resource.ApplicationSpec())), inForce(s, step))
+			log.FromContext(ctx).Info("An errand failed, and will be tried again", "cause", cause)
+			if _, refused := step.Errand.(decide.Launch); refused && step.Outcome.Health == decide.Reconciling {
+				step.Outcome.Message += ". Retrying after: " + cause
+			}
+			step.Errand, step.Done = nil, nil
+		}
+	}
+	if failure == nil {
+		for _, event := range step.Done {
+			announce(ctx, r.Events, s.Resource, event)
+		}
+	}
+
+	r.Metrics.Stepped(s, step)
+	r.sample(ctx, s, step)
+	if s.Resource, err = r.doChores(ctx, s, &step); client.IgnoreNotFound(err) != nil {
+		return r.storeFailed(ctx, s.Resource, err)
+	}
+	if err := r.storeReport(ctx, s, step); client.IgnoreNotFound(err) != nil {
+		return r.storeFailed(ctx, s.Resource, err)
+	}
+	if failure != nil {
+		return reconcile.Result{}, failure
+	}
+	return requeue(s, step, inForce(s, step)), nil
+}
+
+// failed returns the outcome of a step whose action failed. Either way it is retried.
+func failed(outcome decide.Outcome, err error, cause string) decide.Outcome {
+	if preflight.Refused(err) {
+		return decide.Outcome{
+			Health: decide.Stalled, Reason: v1beta1.ReasonClusterRejected,
+			Message: "Kubernetes refused " + cause + ". Correct the spec or the cause; it is retried",
+		}
+	}
+	outcome.Message += ". Retrying after: " + cause
+	return outcome
+}
+
+// inForce returns the spec that is deployed after the step, or else the one that is wanted.
+func inForce(s decide.Situation, step decide.Step) *settings.Resolved {
+	return s.Resolve(s.Settings, cmp.Or(step.Record.Spec, s.Resource.ApplicationSpec()))
+}
