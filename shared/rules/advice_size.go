@@ -14,31 +14,18 @@ import (
 // millicores is where a number of cores is far more likely to be meant as thousandths.
 const millicores = 200
 
-// sizing is what a spec says of the size of one process.
-type sizing struct {
-	process    flinkconf.Process
-	name, path string
-	resource   *v1beta1.Resource
-	resources  *v1beta1.ResourceRequirements
-}
-
 func (c specCase) sizeAdvice() Findings {
-	jm := cmp.Or(c.spec.Spec.JobManager, &v1beta1.JobManagerSpec{})
-	tm := cmp.Or(c.spec.Spec.TaskManager, &v1beta1.TaskManagerSpec{})
 	var found Findings
-	for _, s := range []sizing{
-		{flinkconf.JobManager, "JobManager", "spec.jobManager", jm.Resource, jm.Resources},
-		{flinkconf.TaskManager, "TaskManager", "spec.taskManager", tm.Resource, tm.Resources},
-	} {
-		found = append(found, c.memoryAdvice(s)...)
-		found = append(found, s.cpuAdvice()...)
+	for _, r := range c.roles() {
+		found = append(found, c.memoryAdvice(r)...)
+		found = append(found, r.cpuAdvice()...)
 	}
 	return found
 }
 
-func (c specCase) memoryAdvice(s sizing) Findings {
-	config, total := c.spec.Config, s.process.MemoryOption("process.size")
-	path, written := s.memory()
+func (c specCase) memoryAdvice(r role) Findings {
+	config, total := c.spec.Config, r.process.MemoryOption("process.size")
+	path, written := r.memory()
 	switch {
 	case written != "":
 		bytes, err := flinkconf.ParseMemory(written)
@@ -50,17 +37,17 @@ func (c specCase) memoryAdvice(s sizing) Findings {
 	case c.spec.Option(total) != "":
 		path = optionPath(c.spec, total)
 	default:
-		path = optionPath(c.spec, s.process.MemoryOption("flink.size"))
+		path = optionPath(c.spec, r.process.MemoryOption("flink.size"))
 	}
 
-	fault := config.CheckMemory(s.process, c.spec.Version)
+	fault := config.CheckMemory(r.process, c.spec.Version)
 	if fault == nil {
 		return nil
 	}
 	f := Finding{
 		Rule: MemoryConflict, Severity: Warn, Path: path, subject: total.Normalize(config[total]),
-		Reason: fmt.Sprintf("the %s cannot start: %s", s.name, fault.Reason),
-		Advice: fmt.Sprintf("Set fewer of %s, and let Flink derive the rest", s.process.MemoryOption("*")),
+		Reason: fmt.Sprintf("the %s cannot start: %s", r.name, fault.Reason),
+		Advice: fmt.Sprintf("Set fewer of %s, and let Flink derive the rest", r.process.MemoryOption("*")),
 	}
 	if fault.Least > 0 {
 		f.Rule = MemoryTooSmall
@@ -70,23 +57,23 @@ func (c specCase) memoryAdvice(s sizing) Findings {
 }
 
 // memory returns the field that sizes the process, and its value, which is empty if none does.
-func (s sizing) memory() (path, written string) {
+func (r role) memory() (path, written string) {
 	switch {
-	case !s.resources.InUse():
-		return s.path + ".resource.memory", cmp.Or(s.resource, &v1beta1.Resource{}).Memory
-	case !s.resources.Requests[corev1.ResourceMemory].IsZero():
-		return s.path + ".resources.requests[memory]", s.resources.Requests[corev1.ResourceMemory].String()
+	case !r.resources.InUse():
+		return r.path + ".resource.memory", cmp.Or(r.resource, &v1beta1.Resource{}).Memory
+	case !r.resources.Requests[corev1.ResourceMemory].IsZero():
+		return r.path + ".resources.requests[memory]", r.resources.Requests[corev1.ResourceMemory].String()
 	default:
-		return s.path + ".resources.limits[memory]", s.resources.Limits[corev1.ResourceMemory].String()
+		return r.path + ".resources.limits[memory]", r.resources.Limits[corev1.ResourceMemory].String()
 	}
 }
 
-func (s sizing) cpuAdvice() Findings {
-	if s.resources.InUse() || s.resource == nil || s.resource.CPU == nil {
+func (r role) cpuAdvice() Findings {
+	if r.resources.InUse() || r.resource == nil || r.resource.CPU == nil {
 		return nil
 	}
-	cores := *s.resource.CPU
-	f := Finding{Rule: InvalidResources, Severity: Warn, Path: s.path + ".resource.cpu", subject: fmt.Sprint(cores)}
+	cores := *r.resource.CPU
+	f := Finding{Rule: InvalidResources, Severity: Warn, Path: r.path + ".resource.cpu", subject: fmt.Sprint(cores)}
 	switch {
 	case cores <= 0:
 		f.Reason = "must be above zero"

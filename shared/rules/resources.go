@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/utils/ptr"
 
 	"github.com/holdfast-operator/holdfast/shared/api/v1beta1"
 	"github.com/holdfast-operator/holdfast/shared/flinkconf"
@@ -14,38 +15,38 @@ import (
 
 // role is the JobManager or the TaskManagers.
 type role struct {
-	path      string
-	resource  *v1beta1.Resource
-	resources *v1beta1.ResourceRequirements
+	process    flinkconf.Process
+	name, path string
+	resource   *v1beta1.Resource
+	resources  *v1beta1.ResourceRequirements
 	// memoryOptions are the sets of options that Flink can derive the process's size from.
 	memoryOptions [][]flinkconf.Key
 }
 
+func (c specCase) roles() []role {
+	jm := ptr.Deref(c.spec.Spec.JobManager, v1beta1.JobManagerSpec{})
+	tm := ptr.Deref(c.spec.Spec.TaskManager, v1beta1.TaskManagerSpec{})
+	return []role{
+		{flinkconf.JobManager, "JobManager", "spec.jobManager", jm.Resource, jm.Resources, [][]flinkconf.Key{
+			{flinkconf.JobManagerMemory}, {"jobmanager.memory.flink.size"}, {"jobmanager.memory.heap.size"},
+		}},
+		{flinkconf.TaskManager, "TaskManager", "spec.taskManager", tm.Resource, tm.Resources, [][]flinkconf.Key{
+			{flinkconf.TaskManagerMemory}, {"taskmanager.memory.flink.size"},
+			{"taskmanager.memory.task.heap.size", "taskmanager.memory.managed.size"},
+		}},
+	}
+}
+
 func (c specCase) resourceFindings() Findings {
-	jobManager := role{path: "spec.jobManager", memoryOptions: [][]flinkconf.Key{
-		{flinkconf.JobManagerMemory}, {"jobmanager.memory.flink.size"}, {"jobmanager.memory.heap.size"},
-	}}
-	taskManager := role{path: "spec.taskManager", memoryOptions: [][]flinkconf.Key{
-		{flinkconf.TaskManagerMemory}, {"taskmanager.memory.flink.size"},
-		{"taskmanager.memory.task.heap.size", "taskmanager.memory.managed.size"},
-	}}
-
 	var found Findings
-	if jm := c.spec.Spec.JobManager; jm != nil {
-		jobManager.resource, jobManager.resources = jm.Resource, jm.Resources
-		if jm.Replicas != nil && *jm.Replicas > 1 && c.spec.Config.HA() == flinkconf.HANone {
-			found = append(found, Finding{
-				Rule: ReplicasNeedHA, Severity: Deny, Path: "spec.jobManager.replicas",
-				Reason: "more than one JobManager needs high availability",
-				Advice: setOption(flinkconf.HAType, c.spec.Version) + ", or use one replica",
-			})
-		}
+	if jm := c.spec.Spec.JobManager; jm != nil && ptr.Deref(jm.Replicas, 1) > 1 && c.spec.Config.HA() == flinkconf.HANone {
+		found = append(found, Finding{
+			Rule: ReplicasNeedHA, Severity: Deny, Path: "spec.jobManager.replicas",
+			Reason: "more than one JobManager needs high availability",
+			Advice: setOption(flinkconf.HAType, c.spec.Version) + ", or use one replica",
+		})
 	}
-	if tm := c.spec.Spec.TaskManager; tm != nil {
-		taskManager.resource, taskManager.resources = tm.Resource, tm.Resources
-	}
-
-	for _, r := range []role{jobManager, taskManager} {
+	for _, r := range c.roles() {
 		if !r.hasMemory() && !slices.ContainsFunc(r.memoryOptions, c.sizesAreSet) {
 			found = append(found, Finding{
 				Rule: MemoryMissing, Severity: Deny, Path: r.path + ".resource.memory",
