@@ -10,7 +10,6 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -114,11 +113,7 @@ func (s *session) guest() *api.FlinkSessionJob {
 
 func (s *session) guestReady() metav1.Condition {
 	GinkgoHelper()
-	job := s.guest()
-	if c := meta.FindStatusCondition(job.Status.Conditions, api.ConditionReady); c != nil && c.ObservedGeneration == job.Generation {
-		return *c
-	}
-	return metav1.Condition{}
+	return currentReady(s.guest())
 }
 
 func (s *session) untilGuest(reason api.Reason) *session {

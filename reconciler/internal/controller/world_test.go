@@ -154,8 +154,11 @@ func (w *world) get() *api.FlinkDeployment {
 
 func (w *world) ready() metav1.Condition {
 	GinkgoHelper()
-	fd := w.get()
-	if c := meta.FindStatusCondition(fd.Status.Conditions, api.ConditionReady); c != nil && c.ObservedGeneration == fd.Generation {
+	return currentReady(w.get())
+}
+
+func currentReady(job api.JobResource) metav1.Condition {
+	if c := meta.FindStatusCondition(job.CommonStatus().Conditions, api.ConditionReady); c != nil && c.ObservedGeneration == job.GetGeneration() {
 		return *c
 	}
 	return metav1.Condition{}
