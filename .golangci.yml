@@ -96,7 +96,11 @@ issues:
   max-same-issues: 0
 
 formatters:
-  enable: [gofmt, goimports]
+  enable: [gci, gofmt, goimports]
   settings:
+    gci:
+      sections: [standard, default, prefix(github.com/holdfast-operator/holdfast)]
     goimports:
       local-prefixes: [github.com/holdfast-operator/holdfast]
+  exclusions:
+    generated: strict

@@ -4,10 +4,9 @@ package facts
 import (
 	"context"
 
-	"github.com/holdfast-operator/holdfast/shared/flinkconf"
-
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/holdfast-operator/holdfast/shared/flinkconf"
 	"github.com/holdfast-operator/holdfast/shared/plan"
 	"github.com/holdfast-operator/holdfast/shared/record"
 	"github.com/holdfast-operator/holdfast/shared/settings"

@@ -7,14 +7,13 @@ import (
 	"fmt"
 	"net/http"
 
-	"github.com/holdfast-operator/holdfast/reconciler/internal/submit"
-	"github.com/holdfast-operator/holdfast/reconciler/internal/zookeeper"
-
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/holdfast-operator/holdfast/reconciler/internal/decide"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/observe"
+	"github.com/holdfast-operator/holdfast/reconciler/internal/submit"
+	"github.com/holdfast-operator/holdfast/reconciler/internal/zookeeper"
 	"github.com/holdfast-operator/holdfast/shared/api/v1beta1"
 )
 

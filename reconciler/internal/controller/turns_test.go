@@ -3,8 +3,6 @@ package controller_test
 import (
 	"time"
 
-	"github.com/holdfast-operator/holdfast/reconciler/internal/controller"
-
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	appsv1 "k8s.io/api/apps/v1"
@@ -14,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"github.com/holdfast-operator/holdfast/reconciler/internal/controller"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/turns"
 	api "github.com/holdfast-operator/holdfast/shared/api/v1beta1"
 )

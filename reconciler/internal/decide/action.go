@@ -3,13 +3,12 @@ package decide
 import (
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/holdfast-operator/holdfast/reconciler/internal/submit"
-	"github.com/holdfast-operator/holdfast/reconciler/internal/zookeeper"
-	"github.com/holdfast-operator/holdfast/shared/api/v1beta1"
-
 	"github.com/holdfast-operator/holdfast/reconciler/internal/flink"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/observe"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/render"
+	"github.com/holdfast-operator/holdfast/reconciler/internal/submit"
+	"github.com/holdfast-operator/holdfast/reconciler/internal/zookeeper"
+	"github.com/holdfast-operator/holdfast/shared/api/v1beta1"
 )
 
 // Action is one effect on the cluster or on Flink. It is one of the types below.

@@ -6,10 +6,8 @@ import (
 	"strings"
 
 	"github.com/holdfast-operator/holdfast/reconciler/internal/render"
-
-	"github.com/holdfast-operator/holdfast/shared/flinkconf"
-
 	"github.com/holdfast-operator/holdfast/shared/api/v1beta1"
+	"github.com/holdfast-operator/holdfast/shared/flinkconf"
 	"github.com/holdfast-operator/holdfast/shared/plan"
 	"github.com/holdfast-operator/holdfast/shared/rules"
 	"github.com/holdfast-operator/holdfast/shared/settings"

@@ -5,11 +5,10 @@
 package observe
 
 import (
-	"github.com/holdfast-operator/holdfast/reconciler/internal/submit"
-
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/holdfast-operator/holdfast/reconciler/internal/flink"
+	"github.com/holdfast-operator/holdfast/reconciler/internal/submit"
 	"github.com/holdfast-operator/holdfast/shared/api/v1beta1"
 	"github.com/holdfast-operator/holdfast/shared/plan"
 )
