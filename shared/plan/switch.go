@@ -1,6 +1,9 @@
 package plan
 
 import (
+	"cmp"
+	"strings"
+
 	"github.com/holdfast-operator/holdfast/shared/api/v1beta1"
 	"github.com/holdfast-operator/holdfast/shared/flinkconf"
 	"github.com/holdfast-operator/holdfast/shared/settings"
@@ -22,12 +25,19 @@ func SwitchFor(c Change, f Facts) (_ Switch, possible bool) {
 		c.From.Suspended(), c.To.Suspended(), c.To.Spec.Job == nil, sharesCheckpoints(c.From, c.To):
 		return Switch{}, false
 	case operation == v1beta1.OperationRedeploy:
-		return Switch{Path: initialPath(c)}, true
+		// The path may be one whose files the old side uses, and a job deletes what it has claimed.
+		return Switch{Path: initialPath(c)}, !Claims(c.From) && !Claims(c.To)
 	case !c.keepsState():
 		return Switch{}, true
 	default:
 		return Switch{SavepointDir: c.SavepointDir()}, c.SavepointDir() != ""
 	}
+}
+
+// Claims reports whether a job takes over the files of the snapshot that it starts from.
+func Claims(spec *settings.Resolved) bool {
+	mode := spec.Option(flinkconf.ClaimMode)
+	return mode != "" && !strings.EqualFold(mode, "NO_CLAIM")
 }
 
 // sharesCheckpoints reports whether two jobs could number their checkpoints in one folder, and overwrite each other's.
@@ -38,13 +48,33 @@ func ownFolder(spec *settings.Resolved) bool {
 	return own
 }
 
+const besideTheOld = " beside the old one. Both run for a while, so records can be emitted twice"
+
+// EachUpgrade is what to know of a FlinkBlueGreenDeployment before it is created.
+const EachUpgrade = "each upgrade will start a new side" + besideTheOld
+
+// DescribeTwoSided is [Describe] for a FlinkBlueGreenDeployment.
+func DescribeTwoSided(c Change, f Facts) string {
+	sw, possible := SwitchFor(c, f)
+	switch operation := c.Operation(f); {
+	case possible && f.Cluster == ClusterRunning:
+		return sw.Describe(c)
+	case possible:
+		return sw.Describe(c) + ". If the active side stays down, it is upgraded in place instead"
+	case (operation == v1beta1.OperationUpgrade || operation == v1beta1.OperationRedeploy) && !c.From.Suspended() && !c.To.Suspended():
+		return cmp.Or(Describe(c, f), "the job will restart") + ". No second side can run beside it, so its output will have a gap"
+	default:
+		return Describe(c, f)
+	}
+}
+
 // Describe is [Describe] for a switch.
 func (s Switch) Describe(c Change) string {
 	origin := "a savepoint"
 	if s.SavepointDir == "" {
 		origin = choose(s.Path).origin()
 	}
-	effect := "a new side will start from " + origin + " beside the old one. Both run for a while, so records can be emitted twice"
+	effect := "a new side will start from " + origin + besideTheOld
 	if cause := cause(c); cause != "" {
 		return cause + ": " + effect
 	}

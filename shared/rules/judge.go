@@ -58,7 +58,7 @@ func Judge(c Case) Verdict {
 	change := plan.Between(to.With(c.Record.Spec), c.Record.Scaled(to))
 	var badRestore Findings
 	change.RestoreFrom, badRestore = c.PendingRestore()
-	findings = append(findings, badRestore...)
+	findings = slices.Concat(findings, c.newSideFaults(change, findings), badRestore)
 	t := transition{
 		name: c.clusterName(), change: change, from: cmp.Or(change.From, c.Resolve(c.Previous)),
 		record: c.Record, facts: c.Facts, guests: c.Guests, history: c.Revert,

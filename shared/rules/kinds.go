@@ -114,6 +114,24 @@ func (c specCase) blueGreenFindings(spec *v1beta1.FlinkBlueGreenDeploymentSpec) 
 	return append(found, inTemplate(side)...)
 }
 
+// newSideFaults warns of what the ratchet excuses in a template, and will not in the side that a switch creates from it.
+func (c Case) newSideFaults(change plan.Change, reported Findings) Findings {
+	if _, twoSided := c.Object.(*v1beta1.FlinkBlueGreenDeployment); !twoSided {
+		return nil
+	}
+	if _, possible := plan.SwitchFor(change, c.Facts); !possible {
+		return nil
+	}
+	permit := parseAllow(c.Object.GetAnnotations()[v1beta1.AnnotationAllow]) // The side gets it unspent.
+	found := c.enforce(inTemplate(specCase{spec: change.To, created: true}.clusterFindings())).Of(Deny).introduced(reported)
+	found = slices.DeleteFunc(found, func(f Finding) bool { return permit.names(f.Rule) })
+	for i := range found {
+		found[i].Severity = Warn
+		found[i].Reason += ". The new side will be refused for that, and the switch aborted"
+	}
+	return found
+}
+
 func (c specCase) snapshotFindings(spec *v1beta1.FlinkStateSnapshotSpec) Findings {
 	if (spec.Savepoint == nil) == (spec.Checkpoint == nil) {
 		return Findings{{

@@ -1,10 +1,13 @@
 package bluegreen
 
 import (
+	"strings"
 	"time"
 
 	"github.com/holdfast-operator/holdfast/reconciler/internal/decide"
 	"github.com/holdfast-operator/holdfast/shared/api/v1beta1"
+	"github.com/holdfast-operator/holdfast/shared/record"
+	"github.com/holdfast-operator/holdfast/shared/specdiff"
 )
 
 // A value of [v1beta1.BlueGreenState] is one of these and a color.
@@ -61,9 +64,56 @@ func (p *pass) state() v1beta1.BlueGreenState {
 	return v1beta1.BlueGreenState(step + string(color))
 }
 
+// adopt makes the Apache operator's status ours. A switch that it had begun is made afresh.
+func (p *pass) adopt() {
+	recorded, _ := record.BlueGreenSpec(&p.status) // The sides know better.
+	p.status.Deployed, p.status.LastReconciledSpec = &v1beta1.Deployed{}, ""
+	p.note(decide.EventAdopted, "Taken over from the Apache operator")
+
+	switch color, known := p.activeUnderApache(); {
+	case !known:
+		return
+	case p.application(color) != nil:
+		p.takeOn(color)
+	case recorded != nil && p.status.BlueGreenState != v1beta1.InitializingBlue:
+		// Its side has been deleted, and is not to start afresh.
+		p.status.Active, p.status.EverRan = v1beta1.Side{Color: color, UID: v1beta1.RunAdopted}, true
+		p.recordFound(&recorded.Template.Spec)
+	default:
+		return
+	}
+	if p.status.JobStatus.State == v1beta1.JobFailing && recorded != nil && p.restarts() &&
+		len(specdiff.Diff(&recorded.Template.Spec, &p.Resource.Spec.Template.Spec)) == 0 {
+		p.withdraw("the Apache operator had given it up")
+	}
+}
+
+// activeUnderApache returns the side that has the state, which need not be the one that the status names.
+//
+// That operator calls a change in place a transition too. It aborts either by suspending the side, which
+// it keeps, and then names the other one, however outdated, or else goes back to INITIALIZING_BLUE.
+func (p *pass) activeUnderApache() (_ v1beta1.Color, known bool) {
+	state, named := p.status.BlueGreenState, v1beta1.Blue
+	if strings.HasSuffix(string(state), string(v1beta1.Green)) {
+		named = v1beta1.Green
+	}
+	switch side, other := p.application(named), p.application(named.Other()); {
+	case other == nil:
+		return named, true
+	case strings.HasPrefix(string(state), transitioningPrefix) && !other.Spec.Job.Suspended():
+		return named.Other(), true
+	case side == nil:
+		return named.Other(), state == v1beta1.InitializingBlue
+	case side.Spec.Job.Suspended():
+		return named, other.Spec.Job.Suspended() && p.status.JobStatus.State != v1beta1.JobFailing
+	default:
+		return named, true
+	}
+}
+
 // handingBack reports whether the resource is to go back to the Apache operator now. A switch is finished first.
 func (p *pass) handingBack() bool {
-	return v1beta1.IsHandedBack(p.Resource) && !v1beta1.IsPaused(p.Resource) && p.status.Switch == nil
+	return v1beta1.IsHandedBack(p.Resource) && p.status.Switch == nil
 }
 
 // handBack leaves of the status what the Apache operator knows. The sides hand themselves back.

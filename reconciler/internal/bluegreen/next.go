@@ -17,9 +17,12 @@ func Next(s Situation) Step {
 	p := &pass{Situation: s, status: *s.Resource.Status.DeepCopy()}
 	p.options, _ = settings.BlueGreenOf(&s.Resource.Spec) // The spec rules report them.
 	m := p.next()
+	if stored, refused := p.refusal(); refused && m.action != nil {
+		m.outcome = stored // That stands until the action has been tried again.
+	}
 	step := Step{Action: m.action, Outcome: m.outcome, Events: p.events, Deployed: p.deployed, Due: p.due}
 	p.writeApacheFields(m.outcome)
-	if step.HandBack = m.action == nil && p.handingBack(); step.HandBack {
+	if step.HandBack = m.last; m.last {
 		p.handBack(&step)
 	}
 	step.Status = p.status
@@ -43,6 +46,8 @@ type pass struct {
 type move struct {
 	action  Action
 	outcome decide.Outcome
+	// last hands the resource back.
+	last bool
 }
 
 func (p *pass) next() move {
@@ -53,8 +58,13 @@ func (p *pass) next() move {
 		return stall(v1beta1.ReasonStatusUnreadable, "Nothing is done: %v. Restore the status from a backup", err)
 	}
 	p.learn()
+	return p.proceed()
+}
+
+// proceed heeds the resource's metadata, and then its spec.
+func (p *pass) proceed() move {
 	if edit := p.relabel(); edit != nil {
-		return move{edit, p.meanwhile()}
+		return move{action: edit, outcome: p.meanwhile()}
 	}
 	if v1beta1.IsPaused(p.Resource) {
 		if sw := p.status.Switch; sw != nil {
@@ -63,7 +73,7 @@ func (p *pass) next() move {
 		return wait(v1beta1.ReasonPaused, "Nothing is done, as %s is true", v1beta1.AnnotationPaused)
 	}
 	if p.handingBack() {
-		return move{outcome: p.health()}
+		return move{outcome: p.health(), last: true}
 	}
 	p.abortIfAsked()
 	return p.advance()
@@ -107,6 +117,12 @@ func (p *pass) meanwhile() decide.Outcome {
 		return outcome
 	}
 	return decide.Outcome{Reason: v1beta1.ReasonStarting, Message: "Handing down labels and annotations to the sides"}
+}
+
+// refusal returns the stored outcome, and whether it is that of an action that Kubernetes has refused.
+func (p *pass) refusal() (_ decide.Outcome, refused bool) {
+	outcome, current := outcomeOf(&p.status.Outcome, p.Resource.Generation)
+	return outcome, current && outcome.Reason == v1beta1.ReasonClusterRejected
 }
 
 func (p *pass) note(reason decide.EventReason, format string, args ...any) {

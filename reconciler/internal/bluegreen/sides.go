@@ -50,7 +50,15 @@ func (p *pass) labelled(live *v1beta1.FlinkDeployment, color v1beta1.Color) *v1b
 	if color == p.status.Active.Color {
 		role = v1beta1.RoleActive
 	}
-	return render.Side(p.Resource, live, color, role, append(p.Settings.SelectorKeys(), v1beta1.LabelAdopt))
+	// An annotation that asks for an action is not among them, since each new side would act on it again.
+	inherited := render.Inherited{
+		Labels:      append(p.Settings.SelectorKeys(), v1beta1.LabelAdopt),
+		Annotations: []string{v1beta1.AnnotationAllow, v1beta1.AnnotationPaused},
+	}
+	if p.handingBack() {
+		inherited.Annotations = append(inherited.Annotations, v1beta1.AnnotationHandBack)
+	}
+	return render.Side(p.Resource, live, color, role, inherited)
 }
 
 // relabel returns the edit that a side's metadata needs, or nil. The standby comes first, so that there are never two active sides.
@@ -95,9 +103,7 @@ func (p *pass) vacate(color v1beta1.Color) (_ move, occupied bool) {
 	switch found := p.Sides[color]; {
 	case found == nil:
 		return move{}, false
-	case !found.DeletionTimestamp.IsZero():
-		return remove(found), true
-	case p.side(color) == nil:
+	case present(found) != nil && p.side(color) == nil:
 		return stall(v1beta1.ReasonNameInUse, "FlinkDeployment %s exists and does not belong to this resource. Delete it, or give this resource another name", found.Name), true
 	default:
 		return remove(found), true

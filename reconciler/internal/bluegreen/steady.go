@@ -116,8 +116,11 @@ func (p *pass) createActive() move {
 	if m, occupied := p.vacate(color); occupied {
 		return m
 	}
-	if other := p.standby(); other != nil && !other.DeletionTimestamp.IsZero() {
-		return remove(other) // It may be an earlier resource's, with state still to be noted.
+	// The other name may be that of an earlier resource's side, which has the state or has yet to note where that is.
+	if other := color.Other(); present(p.standby()) == nil && (p.standby() != nil || p.status.Active.UID == "") {
+		if m, occupied := p.vacate(other); occupied {
+			return m
+		}
 	}
 	side := p.draft(p.rec.Spec, p.status.Active)
 	if p.status.Active.UID != "" {

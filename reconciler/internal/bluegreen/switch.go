@@ -39,7 +39,7 @@ func (p *pass) attempt() move {
 		return p.giveUp("the spec has changed")
 	}
 	switch {
-	case p.active() == nil && sw.Phase == v1beta1.SwitchStarting && present(p.standby()) != nil:
+	case p.active() == nil && sw.Phase == v1beta1.SwitchStarting && present(p.standby()) != nil && !p.tampered():
 		return p.commit(p.name(p.status.Active.Color) + " was deleted")
 	case p.active() == nil:
 		return p.giveUp(p.name(p.status.Active.Color) + " was deleted")
@@ -81,13 +81,19 @@ func (p *pass) starting() move {
 	case side == nil:
 		create := Create{p.successor(template)}
 		return p.unlessOverdue(name+" could not be created", wait(v1beta1.ReasonSwitching, "Creating %s", name).with(create))
-	case render.Edited(side), side.Spec.Job == nil, side.Spec.Job.InitialSavepointPath != sw.To.InitialSavepointPath:
+	case p.tampered():
 		return p.giveUp(name + " was edited")
 	}
 	if edit := respec(side, template, sw.To); edit != nil {
 		return p.unlessOverdue(name+" could not be given its spec", wait(v1beta1.ReasonSwitching, "Giving %s its spec", name).with(edit))
 	}
 	return p.trial(side)
+}
+
+// tampered reports whether the new side, which exists, may not be what the switch has made it.
+func (p *pass) tampered() bool {
+	side := p.standby()
+	return render.Edited(side) || side.Spec.Job == nil || side.Spec.Job.InitialSavepointPath != p.status.Switch.To.InitialSavepointPath
 }
 
 // successor returns the new side, with what the autoscaler has learnt on the old.
@@ -118,8 +124,13 @@ func (p *pass) retiring() move {
 		m.outcome.Reason = v1beta1.ReasonSwitching
 		return m
 	}
-	p.status.Switch = nil
-	return p.steady()
+	return p.end()
+}
+
+// end closes a switch of which nothing is left.
+func (p *pass) end() move {
+	p.status.Switch, p.Snapshot = nil, nil
+	return p.proceed()
 }
 
 // giveUp ends an attempt through no fault of the spec, which gets another.
@@ -145,8 +156,7 @@ func (p *pass) aborting() move {
 	case side != nil:
 		m = remove(side)
 	default:
-		p.status.Switch, p.Snapshot = nil, nil
-		return p.steady()
+		return p.end()
 	}
 	if p.status.Deployed.Withdrawn.Generation == p.Resource.Generation {
 		_, hold := p.judge()

@@ -3,12 +3,17 @@ package bluegreen
 import (
 	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/holdfast-operator/holdfast/reconciler/internal/decide"
 	"github.com/holdfast-operator/holdfast/shared/api/v1beta1"
 	"github.com/holdfast-operator/holdfast/shared/settings"
 )
+
+// lookedAway is how long after its deadline a switch is first seen if the reconciler has been down.
+const lookedAway = time.Minute
 
 // trial cuts over to a new side that has proven itself, and aborts one that has not in time.
 func (p *pass) trial(side *v1beta1.FlinkDeployment) move {
@@ -33,9 +38,11 @@ func (p *pass) trial(side *v1beta1.FlinkDeployment) move {
 		return p.commit("it " + proof)
 	case health.Health == decide.Stalled && hopeless(health.Reason, spec):
 		return p.abort(health.Message)
+	case running && finished(side):
+		return p.abort(fmt.Sprintf("%s has finished while %s runs on", side.Name, p.active().Name))
 	case running:
 		m := p.unlessOverdue(side.Name+" completed no checkpoint", wait(v1beta1.ReasonSwitching, "Both sides run, until %s has completed a checkpoint", side.Name))
-		if steady := sw.RanAt.Add(decide.SteadyRunning); !spec.Checkpoints() && p.Now.Before(steady) {
+		if steady := steadyAt(side); !spec.Checkpoints() && p.Now.Before(steady) {
 			p.due = steady
 		}
 		return m
@@ -47,15 +54,27 @@ func (p *pass) trial(side *v1beta1.FlinkDeployment) move {
 // proof returns what shows that a side that is ready works, or nothing.
 func (p *pass) proof(side *v1beta1.FlinkDeployment, spec *settings.Resolved) string {
 	switch state := side.Status.State; {
-	case side.Status.JobStatus.State == v1beta1.JobFinished:
-		return "has finished"
+	case finished(side) && finished(p.active()):
+		return "has finished, like the old one"
+	case finished(side):
+		return ""
 	case state.Checkpoint.ID > 0, state.Progress == v1beta1.ProgressCheckpointed && !spec.Mode().Stateful():
 		return "has completed a checkpoint"
-	case !spec.Checkpoints() && p.Now.Sub(p.status.Switch.RanAt.Time) >= decide.SteadyRunning:
+	case !spec.Checkpoints() && !p.Now.Before(steadyAt(side)):
 		return "keeps running, with checkpoints off"
 	default:
 		return ""
 	}
+}
+
+func finished(side *v1beta1.FlinkDeployment) bool {
+	return side.Status.JobStatus.State == v1beta1.JobFinished
+}
+
+// steadyAt returns when a side that runs will have done so for long enough, with no restart.
+func steadyAt(side *v1beta1.FlinkDeployment) time.Time {
+	since, _ := strconv.ParseInt(side.Status.JobStatus.UpdateTime, 10, 64) // It is set with the state.
+	return time.UnixMilli(since).Add(decide.SteadyRunning)
 }
 
 // hopeless reports whether no amount of waiting ends a stall.
@@ -64,14 +83,27 @@ func hopeless(reason v1beta1.Reason, spec *settings.Resolved) bool {
 		reason == v1beta1.ReasonSpecRefused || reason == v1beta1.ReasonNotSupportedYet
 }
 
-// unlessOverdue returns m, or aborts the switch if its deadline has passed.
+// unlessOverdue returns m, or aborts the switch if its deadline has passed. One that passed during
+// an outage says nothing of the spec, since the new side was not looked after either.
 func (p *pass) unlessOverdue(cause string, m move) move {
-	if p.due = p.deadline(); p.Now.Before(p.due) {
-		return m
+	sw, deadline := p.status.Switch, p.deadline()
+	switch {
+	case p.Now.Before(deadline):
+	case p.Now.Before(deadline.Add(lookedAway)):
+		if stored, refused := p.refusal(); refused && m.action != nil {
+			cause += ". " + strings.TrimSuffix(stored.Message, retryAdvice)
+		}
+		return p.abort(fmt.Sprintf("after %s, %s", deadline.Sub(sw.Since.Time).Round(time.Second), cause))
+	case p.standby() == nil:
+		return p.giveUp("its deadline passed while the reconciler was down")
+	default:
+		sw.Since = p.stamp()
+		if !sw.RanAt.IsZero() {
+			sw.RanAt = sw.Since
+		}
 	}
-	allowed := p.due.Sub(p.status.Switch.Since.Time)
-	p.due = time.Time{}
-	return p.abort(fmt.Sprintf("after %s, %s", allowed, cause))
+	p.due = p.deadline()
+	return m
 }
 
 // deadline is when the switch is aborted. A side that runs gets the time that a checkpoint may take.

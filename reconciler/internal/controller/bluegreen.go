@@ -78,11 +78,11 @@ func (r BlueGreens) reconcile(ctx context.Context, key client.ObjectKey) (reconc
 	}
 	if why := r.leftAlone(bg); why != nil {
 		announce(ctx, r.events, bg, decide.Event{Reason: decide.EventReason(why.reason), Message: why.message})
-		return reconcile.Result{RequeueAfter: namespaceOptions(r.Settings.Current(), bg).ReconcileInterval, Priority: new(routine)}, nil
+		return routineLook(r.Settings.Current(), bg), nil
 	}
 	if bg.Status.ObservedGeneration == bg.Generation && meta.IsStatusConditionTrue(bg.Status.Conditions, v1beta1.ConditionReady) {
 		if s, err := r.observe(ctx, r.Client, bg); err == nil && r.allIsWell(ctx, s) {
-			return reconcile.Result{}, nil
+			return routineLook(s.Settings, bg), nil
 		}
 	}
 
@@ -106,12 +106,15 @@ func (r BlueGreens) allIsWell(ctx context.Context, s bluegreen.Situation) bool {
 	if step.Action != nil || step.Deployed == nil || !semantic.DeepEqual(reported(s, step), s.Resource) {
 		return false
 	}
+	spec := s.Settings.Resolve(s.Resource.Namespace, &step.Deployed.Template.Spec)
+	if !spec.Scoped.ManageIngress {
+		return true
+	}
 	live, asked := &networkingv1.Ingress{}, step.Deployed.Ingress
 	if err := r.Client.Get(ctx, client.ObjectKeyFromObject(s.Resource), live); err != nil || asked == nil {
 		return apierrors.IsNotFound(err) && asked == nil
 	}
-	config := s.Settings.Resolve(s.Resource.Namespace, &step.Deployed.Template.Spec).Config
-	wanted := render.Ingress(s.Resource, asked, render.RestBackend(step.Status.Active.Color.SideOf(s.Resource), config))
+	wanted := render.Ingress(s.Resource, asked, render.RestBackend(step.Status.Active.Color.SideOf(s.Resource), spec.Config))
 	return semantic.DeepEqual(live, render.IngressOver(live, wanted))
 }
 

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/log"
@@ -15,32 +14,40 @@ import (
 	"github.com/holdfast-operator/holdfast/reconciler/internal/decide"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/report"
 	"github.com/holdfast-operator/holdfast/shared/api/v1beta1"
-	"github.com/holdfast-operator/holdfast/shared/record"
 	"github.com/holdfast-operator/holdfast/shared/settings"
 )
 
-// carryOut stores the status, has the Ingress follow it, and only then acts.
+// carryOut stores the status, has the Ingress follow it, and only then acts. Trouble with the Ingress holds nothing up.
 func (r BlueGreens) carryOut(ctx context.Context, s bluegreen.Situation, step bluegreen.Step) (_ reconcile.Result, err error) {
-	refused := step.Action != nil && record.Concluded(s.Resource.Status.Outcome, s.Resource.Generation, v1beta1.ReasonClusterRejected)
-	stored := step
-	if refused { // That stands until the action has been tried again.
-		stored = step.Refused(record.Ready(s.Resource.Status.Outcome).Message)
-	}
-	if s.Resource, err = r.store(ctx, s, stored); err != nil {
+	if s.Resource, err = r.store(ctx, s, step); err != nil {
 		return reconcile.Result{}, err
 	}
-	result, ingressErr := r.followActive(ctx, s.Resource, step.Deployed)
-	if step.Action == nil {
-		if after := switchDelay(s, step); after > 0 && (result.RequeueAfter == 0 || after < result.RequeueAfter) {
-			result.RequeueAfter = after
-		}
-		return result, ingressErr
+	ingress, err := r.followActive(ctx, s.Resource, step.Deployed)
+	result := nextLook(s, step)
+	if ingress.RequeueAfter > 0 {
+		result.RequeueAfter = min(result.RequeueAfter, ingress.RequeueAfter)
 	}
+	if step.Action != nil {
+		if err = r.act(ctx, s, step); err == nil {
+			result.RequeueAfter = promptly
+		}
+	}
+	switch {
+	case err == nil:
+	case step.Due.IsZero():
+		return reconcile.Result{}, err
+	default: // A back-off could outlast the deadline.
+		log.FromContext(ctx).Error(err, "Retrying")
+	}
+	return result, nil
+}
 
+// act runs the step's action, and stores a refusal.
+func (r BlueGreens) act(ctx context.Context, s bluegreen.Situation, step bluegreen.Step) (err error) {
 	log.FromContext(ctx).Info(step.Outcome.Message, "action", fmt.Sprintf("%T", step.Action))
 	failure := (&act.Actor{Writer: r.Client}).Switch(ctx, step.Action)
 	if failure == nil || apierrors.IsConflict(failure) {
-		return reconcile.Result{RequeueAfter: promptly}, nil
+		return nil
 	}
 	// The API server quotes the values that it refuses.
 	cause := failure.Error()
@@ -49,11 +56,11 @@ func (r BlueGreens) carryOut(ctx context.Context, s bluegreen.Situation, step bl
 			cause = decide.Scrub(cause, s.Settings.Resolve(s.Resource.Namespace, &spec.Template.Spec))
 		}
 	}
-	if outcome := failed(step.Outcome, failure, cause); outcome.Reason == v1beta1.ReasonClusterRejected {
+	if failed(decide.Outcome{}, failure, cause).Reason == v1beta1.ReasonClusterRejected {
 		step.Status, step.Events = s.Resource.Status, nil
-		_, err = r.store(ctx, s, step.Refused(outcome.Message))
+		_, err = r.store(ctx, s, step.Refused(cause))
 	}
-	return reconcile.Result{}, errors.Join(errors.New(cause), err)
+	return errors.Join(errors.New(cause), err)
 }
 
 func reported(s bluegreen.Situation, step bluegreen.Step) *v1beta1.FlinkBlueGreenDeployment {
@@ -90,17 +97,19 @@ func (r BlueGreens) followActive(ctx context.Context, bg *v1beta1.FlinkBlueGreen
 	return Ingresses{r.Companion}.follow(ctx, bg, deployed.Ingress, bg.Status.Active.Color.SideOf(bg), spec)
 }
 
-// switchDelay returns when to look again, or zero if a change to a side will tell.
-func switchDelay(s bluegreen.Situation, step bluegreen.Step) time.Duration {
+// nextLook returns when to look again. A resource at rest is looked at too, since the cache may have been behind.
+func nextLook(s bluegreen.Situation, step bluegreen.Step) reconcile.Result {
 	options, _ := settings.BlueGreenOf(&s.Resource.Spec) // The spec rules report them.
 	switch {
 	case !step.Due.IsZero():
-		return min(options.Interval, max(step.Due.Sub(s.Now), atOnce))
-	case step.Outcome.Health == decide.Ready:
-		return 0
-	case step.Outcome.Health == decide.Stalled:
-		return namespaceOptions(s.Settings, s.Resource).ReconcileInterval
+		return reconcile.Result{RequeueAfter: min(options.Interval, max(step.Due.Sub(s.Now), atOnce))}
+	case step.Outcome.Health == decide.Reconciling:
+		return reconcile.Result{RequeueAfter: options.Interval}
 	default:
-		return options.Interval
+		return routineLook(s.Settings, s.Resource)
 	}
+}
+
+func routineLook(s *settings.Settings, bg *v1beta1.FlinkBlueGreenDeployment) reconcile.Result {
+	return reconcile.Result{RequeueAfter: namespaceOptions(s, bg).ReconcileInterval}
 }

@@ -3,7 +3,9 @@ package controller
 import (
 	"context"
 	"fmt"
+	"slices"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -22,7 +24,14 @@ func inApacheCustody(s *settings.Settings, resource v1beta1.JobResource) *untouc
 	if resource.CommonStatus().Deployed != nil || hasReadyCondition(resource) {
 		return nil
 	}
-	return awaitingAdoption(s, resource, record.Foreign(resource))
+	return awaitingAdoption(s, resource, record.Foreign(resource) || isApacheSide(resource))
+}
+
+// isApacheSide reports whether the Apache operator has made a resource for a blue/green switch. A new one has no status to tell by.
+func isApacheSide(resource v1beta1.JobResource) bool {
+	role, _ := v1beta1.RoleOf(resource)
+	return role == "" && resource.GetLabels()[v1beta1.LabelColor] != "" &&
+		slices.ContainsFunc(resource.GetOwnerReferences(), func(ref metav1.OwnerReference) bool { return ref.Kind == v1beta1.KindFlinkBlueGreenDeployment })
 }
 
 // awaitingAdoption is [inApacheCustody] for a resource of any kind that Holdfast has not written to.

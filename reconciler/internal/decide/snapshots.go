@@ -3,14 +3,13 @@ package decide
 import (
 	"reflect"
 	"slices"
-	"strings"
 	"time"
 
 	"k8s.io/utils/ptr"
 
 	"github.com/holdfast-operator/holdfast/reconciler/internal/retention"
 	"github.com/holdfast-operator/holdfast/shared/api/v1beta1"
-	"github.com/holdfast-operator/holdfast/shared/flinkconf"
+	"github.com/holdfast-operator/holdfast/shared/plan"
 	"github.com/holdfast-operator/holdfast/shared/record"
 	"github.com/holdfast-operator/holdfast/shared/settings"
 )
@@ -184,15 +183,10 @@ func (p *pass) noteClaim() {
 		state.Base == nil {
 		*claimed = nil
 	}
-	if state.Base != nil && state.Progress != v1beta1.ProgressNone && claims(p.Deployed) &&
+	if state.Base != nil && state.Progress != v1beta1.ProgressNone && plan.Claims(p.Deployed) &&
 		!retention.IsCheckpoint(state.Base.Path) && !slices.ContainsFunc(*claimed, isBase) {
 		*claimed = append([]string{state.Base.Path}, (*claimed)[:min(len(*claimed), record.MaxSpentValues-1)]...)
 	}
-}
-
-func claims(spec *settings.Resolved) bool {
-	mode := spec.Option(flinkconf.ClaimMode)
-	return mode != "" && !strings.EqualFold(mode, "NO_CLAIM")
 }
 
 // suspendPatience is how long a suspend waits for a savepoint in progress. It may be the user's way out of it.

@@ -10,6 +10,7 @@ import (
 	. "github.com/onsi/gomega"
 	"github.com/prometheus/client_golang/prometheus"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	toolscache "k8s.io/client-go/tools/cache"
 	clocktesting "k8s.io/utils/clock/testing"
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
@@ -60,6 +61,18 @@ var _ = Describe("A fleet", func() {
 		}
 		Expect(m).To(ContainSubstring(`name="job-4",namespace="team-0",reason="OperatorConflict"}`))
 		Expect(m.Sum("holdfast_snapshots", `state="TRIGGER_PENDING"`)).To(Equal(1.0))
+	})
+
+	It("counts blue/green deployments by their own conditions", func() {
+		scheme, stalled := runtime.NewScheme(), fleetOf(2, 1, api.ConditionStalled, api.ReasonAborted)[1]
+		Expect(api.AddToScheme(scheme)).To(Succeed())
+		ours, theirs := &api.FlinkBlueGreenDeployment{ObjectMeta: stalled.ObjectMeta}, &api.FlinkBlueGreenDeployment{}
+		ours.Status.Outcome, theirs.Name, theirs.Status.BlueGreenState = stalled.Status.Outcome, "theirs", api.ActiveBlue
+
+		m := of(metrics.NewFleet(defaults, fake.NewClientBuilder().WithScheme(scheme).WithObjects(ours, theirs).Build(), elected(), clock))
+		const kind = `kind="FlinkBlueGreenDeployment"`
+		Expect(m.Sum("holdfast_jobs", kind, `state="AwaitingAdoption"`)).To(Equal(1.0))
+		Expect(m.Sum("holdfast_job_stalled_seconds", kind, `name="job-1"`, `reason="Aborted"`)).To(Equal(1.0))
 	})
 
 	It("is reported only by the leader, and as the options say", func(ctx SpecContext) {

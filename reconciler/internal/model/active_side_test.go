@@ -48,6 +48,14 @@ var _ = Describe("The active side of a blue/green deployment", Label("bluegreen"
 		})
 	})
 
+	It("is looked at again after a pass that a stale cache has cut short", func() {
+		told(onBlue(), func(w *world) {
+			w.quiesce()
+			w.editStatus(func(s *api.FlinkBlueGreenDeploymentStatus) { s.Conditions = nil })
+			Expect(w.runUntil(time.Minute, w.arrived)).To(BeTrue())
+		})
+	})
+
 	It("takes an edit that restarts nothing, a suspend and a resume by itself", func() {
 		told(onGreen, gapless(applies(mode(lastState))), applies(suspend), func(w *world) {
 			Expect(w.parent.Status.JobStatus.State).To(Equal(api.JobSuspended))
@@ -165,6 +173,16 @@ var _ = Describe("The active side of a blue/green deployment", Label("bluegreen"
 			}, applies(adopt))), func(w *world) {
 				Expect(w.resource.Labels).To(HaveKey(api.LabelAdopt))
 			}, gapless(applies(image("counter:3"))), activeIs(api.Blue))
+		})
+
+		It("is left alone if that operator has only just created it", func() {
+			told(onBlue(), asApacheLeftIt(api.TransitioningToGreen, api.JobReconciling), func(w *world) {
+				side := counter()
+				side.Name, side.Labels, side.OwnerReferences = "counter-green", map[string]string{api.LabelColor: "GREEN"}, w.sides[api.Blue].OwnerReferences
+				w.must(w.Client.Create(ctx, side))
+				w.run(time.Minute)
+				Expect(w.sides[api.Green].Status.Conditions).To(BeEmpty())
+			})
 		})
 
 		It("has a switch that was under way made afresh", func() {

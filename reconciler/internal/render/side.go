@@ -12,10 +12,6 @@ import (
 	"github.com/holdfast-operator/holdfast/shared/api/v1beta1"
 )
 
-// handedDown are the annotations of a FlinkBlueGreenDeployment that its sides get too. One that
-// acts once is not among them, since each new side would act on it again.
-var handedDown = []string{v1beta1.AnnotationAllow, v1beta1.AnnotationHandBack, v1beta1.AnnotationPaused}
-
 // SideSpec returns a template as one side runs it.
 func SideSpec(template *v1beta1.FlinkDeploymentSpec, side v1beta1.Side) *v1beta1.FlinkDeploymentSpec {
 	spec := template.DeepCopy()
@@ -46,21 +42,23 @@ func cutScheme(template string) (scheme, address string) {
 	return "", template
 }
 
-// Side returns a side, or a new one if live is nil, with the metadata that it is to have. Of
-// the parent's labels it gets only those that are named, as others could have GitOps prune it.
-func Side(parent *v1beta1.FlinkBlueGreenDeployment, live *v1beta1.FlinkDeployment, color v1beta1.Color, role v1beta1.Role, labels []string) *v1beta1.FlinkDeployment {
+// Inherited names the metadata of a FlinkBlueGreenDeployment that its sides get too. Any other could have GitOps prune them.
+type Inherited struct{ Labels, Annotations []string }
+
+// Side returns a side, or a new one if live is nil, with the metadata that it is to have.
+func Side(parent *v1beta1.FlinkBlueGreenDeployment, live *v1beta1.FlinkDeployment, color v1beta1.Color, role v1beta1.Role, inherited Inherited) *v1beta1.FlinkDeployment {
 	owned := ownedMeta(parent, color.SideOf(parent))
 	side := &v1beta1.FlinkDeployment{ObjectMeta: owned}
 	if live != nil {
 		side = live.DeepCopy()
 		side.OwnerReferences = OwnersOver(live, &owned)
 	}
-	side.Labels = union(without(side.Labels, labels), only(parent.Labels, labels), owned.Labels, map[string]string{v1beta1.LabelColor: string(color)})
-
-	given := only(parent.Annotations, handedDown)
-	earlier := strings.Fields(side.Annotations[v1beta1.AnnotationApplied])
-	side.Annotations = union(without(side.Annotations, append(earlier, v1beta1.AnnotationApplied)), given, map[string]string{v1beta1.AnnotationRole: string(role)})
-	if len(given) > 0 {
+	labels, annotations := only(parent.Labels, inherited.Labels), only(parent.Annotations, inherited.Annotations)
+	// The labels of another shard are known only from this note.
+	earlier := append(strings.Fields(side.Annotations[v1beta1.AnnotationApplied]), v1beta1.AnnotationApplied)
+	side.Labels = union(without(side.Labels, slices.Concat(earlier, inherited.Labels)), labels, owned.Labels, map[string]string{v1beta1.LabelColor: string(color)})
+	side.Annotations = union(without(side.Annotations, earlier), annotations, map[string]string{v1beta1.AnnotationRole: string(role)})
+	if given := union(labels, annotations); len(given) > 0 {
 		side.Annotations[v1beta1.AnnotationApplied] = strings.Join(slices.Sorted(maps.Keys(given)), " ")
 	}
 	return side

@@ -78,7 +78,10 @@ func (r Reviewer) create(ctx context.Context, c rules.Case) Result {
 	c.Referent = r.lookUp(ctx, c.Object)
 	verdict := rules.Judge(c)
 	result.add(verdict)
-	result.Effect = describe(c, verdict)
+	if result.Effect = describe(c, verdict); result.Effect != "" && twoSided(c) {
+		result.Effect += "; " + plan.EachUpgrade
+		result.Notices = []string{result.Effect}
+	}
 	return result
 }
 
@@ -181,13 +184,13 @@ func describe(c rules.Case, verdict rules.Verdict) string {
 	if change.To == nil {
 		return ""
 	}
-	if _, twoSided := c.Object.(*v1beta1.FlinkBlueGreenDeployment); twoSided {
-		switch sw, possible := plan.SwitchFor(change, c.Facts); {
-		case possible && c.Facts.Cluster == plan.ClusterRunning:
-			return sw.Describe(change)
-		case possible:
-			return sw.Describe(change) + ". If the active side stays down, it is upgraded in place instead"
-		}
+	if twoSided(c) {
+		return plan.DescribeTwoSided(change, c.Facts)
 	}
 	return plan.Describe(change, c.Facts)
+}
+
+func twoSided(c rules.Case) bool {
+	_, is := c.Object.(*v1beta1.FlinkBlueGreenDeployment)
+	return is
 }
