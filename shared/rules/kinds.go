@@ -1,7 +1,6 @@
 package rules
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -88,48 +87,6 @@ func (c Case) PendingRestore() (plan.RestoreFrom, Findings) {
 		return from, nil
 	}
 	return "", Findings{f}
-}
-
-// blueGreenFindings refuses what the sides would be refused for, since they could never start.
-func (c specCase) blueGreenFindings(spec *v1beta1.FlinkBlueGreenDeploymentSpec) Findings {
-	found := slices.Concat(
-		nameFindings("metadata.name", c.name, maxClusterName-len("-green")),
-		fieldFindings(&v1beta1.FlinkBlueGreenDeploymentSpec{Ingress: spec.Ingress}, c.created),
-	)
-	_, faults := settings.BlueGreenOf(spec)
-	for _, bad := range faults {
-		found = append(found, Finding{
-			Rule: InvalidOption, Severity: Deny, Path: fmt.Sprintf("spec.configuration[%s]", bad.Key),
-			Reason: bad.Err.Error(), subject: spec.Configuration[string(bad.Key)],
-		})
-	}
-	if spec.Template == nil {
-		return append(found, required("spec.template", "Describe the application under spec.template.spec"))
-	}
-	c.name = ""
-	side := c.clusterFindings()
-	if c.spec.Spec.Job == nil {
-		side = append(side, required("spec.job", "Each side is an application, and cannot be a session cluster"))
-	}
-	return append(found, inTemplate(side)...)
-}
-
-// newSideFaults warns of what the ratchet excuses in a template, and will not in the side that a switch creates from it.
-func (c Case) newSideFaults(change plan.Change, reported Findings) Findings {
-	if _, twoSided := c.Object.(*v1beta1.FlinkBlueGreenDeployment); !twoSided {
-		return nil
-	}
-	if _, possible := plan.SwitchFor(change, c.Facts); !possible {
-		return nil
-	}
-	permit := parseAllow(c.Object.GetAnnotations()[v1beta1.AnnotationAllow]) // The side gets it unspent.
-	found := c.enforce(inTemplate(specCase{spec: change.To, created: true}.clusterFindings())).Of(Deny).introduced(reported)
-	found = slices.DeleteFunc(found, func(f Finding) bool { return permit.names(f.Rule) })
-	for i := range found {
-		found[i].Severity = Warn
-		found[i].Reason += ". The new side will be refused for that, and the switch aborted"
-	}
-	return found
 }
 
 func (c specCase) snapshotFindings(spec *v1beta1.FlinkStateSnapshotSpec) Findings {

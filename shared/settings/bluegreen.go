@@ -1,6 +1,7 @@
 package settings
 
 import (
+	"slices"
 	"time"
 
 	"github.com/holdfast-operator/holdfast/shared/api/v1beta1"
@@ -24,4 +25,9 @@ func BlueGreenOf(spec *v1beta1.FlinkBlueGreenDeploymentSpec) (BlueGreen, []Optio
 		config[flinkconf.Key(key)] = value
 	}
 	return bind[BlueGreen](config)
+}
+
+// IsBlueGreen reports whether a key is one of [BlueGreen].
+func IsBlueGreen(key flinkconf.Key) bool {
+	return slices.ContainsFunc(layoutOf[BlueGreen]().fields, func(field taggedField) bool { return field.key == key })
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/holdfast-operator/holdfast/reconciler/internal/decide"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/render"
 	"github.com/holdfast-operator/holdfast/shared/api/v1beta1"
+	"github.com/holdfast-operator/holdfast/shared/record"
 )
 
 var colors = []v1beta1.Color{v1beta1.Blue, v1beta1.Green}
@@ -139,10 +140,7 @@ func healthOf(side *v1beta1.FlinkDeployment) decide.Outcome {
 
 // outcomeOf reads conditions back, and reports whether they speak of a generation.
 func outcomeOf(status *v1beta1.Outcome, generation int64) (_ decide.Outcome, current bool) {
-	ready := meta.FindStatusCondition(status.Conditions, v1beta1.ConditionReady)
-	if ready == nil {
-		return decide.Outcome{}, false
-	}
+	ready := record.Ready(*status)
 	outcome := decide.Outcome{Reason: v1beta1.Reason(ready.Reason), Message: ready.Message}
 	switch {
 	case ready.Status == metav1.ConditionTrue:

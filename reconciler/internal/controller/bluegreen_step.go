@@ -12,6 +12,7 @@ import (
 	"github.com/holdfast-operator/holdfast/reconciler/internal/act"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/bluegreen"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/decide"
+	"github.com/holdfast-operator/holdfast/reconciler/internal/preflight"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/report"
 	"github.com/holdfast-operator/holdfast/shared/api/v1beta1"
 	"github.com/holdfast-operator/holdfast/shared/settings"
@@ -56,7 +57,7 @@ func (r BlueGreens) act(ctx context.Context, s bluegreen.Situation, step bluegre
 			cause = decide.Scrub(cause, s.Settings.Resolve(s.Resource.Namespace, &spec.Template.Spec))
 		}
 	}
-	if failed(decide.Outcome{}, failure, cause).Reason == v1beta1.ReasonClusterRejected {
+	if preflight.Refused(failure) {
 		step.Status, step.Events = s.Resource.Status, nil
 		_, err = r.store(ctx, s, step.Refused(cause))
 	}

@@ -1,6 +1,9 @@
 package model_test
 
 import (
+	"net/http"
+	"net/http/httputil"
+	"strings"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -8,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/holdfast-operator/holdfast/e2e/sim/model"
+	"github.com/holdfast-operator/holdfast/reconciler/internal/controller"
 	api "github.com/holdfast-operator/holdfast/shared/api/v1beta1"
 	"github.com/holdfast-operator/holdfast/shared/flinkconf"
 	"github.com/holdfast-operator/holdfast/shared/record"
@@ -34,6 +38,21 @@ func asApacheLeftIt(state api.BlueGreenState, job api.FlinkJobState) func(*world
 		})
 		w.wake()
 	}
+}
+
+// stopSpy keeps the requests to stop a job.
+type stopSpy struct {
+	http.RoundTripper
+	bodies []string
+}
+
+func (s *stopSpy) RoundTrip(r *http.Request) (*http.Response, error) {
+	if strings.HasSuffix(r.URL.Path, "/stop") {
+		dump, err := httputil.DumpRequest(r, true)
+		Expect(err).NotTo(HaveOccurred())
+		s.bodies = append(s.bodies, string(dump))
+	}
+	return s.RoundTripper.RoundTrip(r)
 }
 
 var _ = Describe("The active side of a blue/green deployment", Label("bluegreen"), func() {
@@ -96,6 +115,17 @@ var _ = Describe("The active side of a blue/green deployment", Label("bluegreen"
 		Entry("if there is no folder for a savepoint", onBlue(mode(lastState), option(savepointDir, ""))),
 		Entry("if two sides would write their checkpoints to one folder", onBlue(option("execution.checkpointing.create-subdir", "false"))),
 	)
+
+	It("is not drained when it retires, since its windows stay open on the new side", func() {
+		told(onBlue(option("kubernetes.operator.job.savepoint-on-deletion", "true"), option("kubernetes.operator.job.drain-on-savepoint-deletion", "true")), func(w *world) {
+			jobManagers := w.controllers[api.KindFlinkDeployment].(*controller.Jobs).HTTP
+			spy := &stopSpy{RoundTripper: jobManagers.Transport}
+			jobManagers.Transport = spy
+			applies(image(newImage))(w)
+			w.deleteParent(metav1.DeletePropagationBackground)
+			Expect(spy.bodies).To(HaveExactElements(Not(ContainSubstring(`"drain":true`)), ContainSubstring(`"drain":true`)))
+		})
+	})
 
 	It("is put back after an edit by hand", func() {
 		told(onGreen, func(w *world) { w.editSide(api.Green, image("counter:by-hand")); w.step(tick) }, applies(), func(w *world) {

@@ -98,6 +98,8 @@ var _ = DescribeTable("Creating a resource of another kind",
 	Entry("judges its template", blueGreen("a", "serviceAccount: null"), only(rules.Deny, rules.InvalidField, "spec.template.spec.serviceAccount")),
 	Entry("judges its options", configured(blueGreen("a"), "kubernetes.operator.bluegreen.abort.grace-period", "soon"),
 		only(rules.Deny, rules.InvalidOption, "spec.configuration[kubernetes.operator.bluegreen.abort.grace-period]")),
+	Entry("warns of one that is misspelt", configured(blueGreen("a"), "kubernetes.operator.bluegreen.abort.grace-perod", "1h"),
+		ConsistOf(And(HaveField("Rule", rules.OptionTypo), HaveField("Severity", rules.Warn), HaveField("Advice", HaveSuffix("grace-period"))))),
 	Entry("needs a job in it", blueGreen("a", Session), only(rules.Deny, rules.InvalidField, "spec.template.spec.job")),
 	Entry("needs one", resource(v1beta1.KindFlinkBlueGreenDeployment, "a", ""), only(rules.Deny, rules.InvalidField, "spec.template")),
 )
