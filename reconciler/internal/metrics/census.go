@@ -82,6 +82,7 @@ func (c *census) countJob(job v1beta1.JobResource, n note) {
 		return // The rest of its status is out of date, or another operator's.
 	}
 
+	c.countEvaluation(job)
 	if phase := phaseOf(status); phase != "" {
 		c.add(jobsByPhase, 1, namespace, kind, string(phase))
 	}

@@ -32,12 +32,20 @@ var (
 	memory    = describe("holdfast_cluster_memory_bytes", "The memory of the deployed clusters.", "namespace")
 	snapshots = describe("holdfast_snapshots", "FlinkStateSnapshots by type and state.", "namespace", "type", "state")
 
+	autoscaledJobs     = describe("holdfast_autoscaler_jobs", "Autoscaled jobs by the outcome of their last evaluation.", "namespace", "kind", "outcome")
+	autoscaledVertices = describe("holdfast_autoscaler_vertices", "Their vertices by the reason for the recommendation.", "namespace", "kind", "reason")
+	parallelism        = describe("holdfast_autoscaler_parallelism", "The subtasks that those vertices have.", "namespace", "kind")
+	recommended        = describe("holdfast_autoscaler_recommended_parallelism", "The subtasks that are recommended for them.", "namespace", "kind")
+
+	shortJob = describe("holdfast_job_parallelism_shortfall",
+		"How many more subtasks are recommended for the vertices of a job that are overloaded or backlogged.", "namespace", "kind", "name")
 	stalledJob = describe("holdfast_job_stalled_seconds", "How long a job has needed a person.", "namespace", "kind", "name", "reason")
 	overdueJob = describe("holdfast_job_restore_point_age_seconds",
 		"The age of the newest restore point of a job that is overdue for a checkpoint.", "namespace", "kind", "name")
 
 	gauges = []*prometheus.Desc{
 		leader, jobs, jobsByLifecycle, jobsByPhase, jobsOverdue, maxDowntime, maxAge, clusters, cpu, memory, snapshots, stalledJob, overdueJob,
+		autoscaledJobs, autoscaledVertices, parallelism, recommended, shortJob,
 	}
 )
 

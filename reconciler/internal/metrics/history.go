@@ -19,8 +19,8 @@ const (
 
 // history is what has happened under this leader. It has no label that users choose.
 type history struct {
-	operations       *prometheus.CounterVec
-	phases, downtime *prometheus.HistogramVec
+	operations, rescales *prometheus.CounterVec
+	phases, downtime     *prometheus.HistogramVec
 }
 
 func newHistory() history {
@@ -29,6 +29,9 @@ func newHistory() history {
 		operations: prometheus.NewCounterVec(prometheus.CounterOpts{
 			Name: "holdfast_operations_total", Help: "Operations that have begun to act on a job.",
 		}, []string{"kind", "operation"}),
+		rescales: prometheus.NewCounterVec(prometheus.CounterOpts{
+			Name: "holdfast_autoscaler_rescales_total", Help: "The autoscaler's rescales, as they are deployed and as they are given up.",
+		}, []string{"kind", "result"}),
 		phases: prometheus.NewHistogramVec(prometheus.HistogramOpts{
 			Name: "holdfast_phase_duration_seconds", Help: "How long the phases of operations took. Starting lasts until the job runs.", Buckets: buckets,
 		}, []string{"kind", "phase"}),
@@ -49,6 +52,9 @@ func newHistory() history {
 		} {
 			h.phases.WithLabelValues(kind, string(phase))
 		}
+		for _, result := range []string{rescaledInPlace, rescaledByUpgrade, rescaleGivenUp} {
+			h.rescales.WithLabelValues(kind, result)
+		}
 		h.downtime.WithLabelValues(kind, causeRestart)
 		h.downtime.WithLabelValues(kind, causeInterruption)
 	}
@@ -56,7 +62,7 @@ func newHistory() history {
 }
 
 func (h history) collectors() []prometheus.Collector {
-	return []prometheus.Collector{h.operations, h.phases, h.downtime}
+	return []prometheus.Collector{h.operations, h.rescales, h.phases, h.downtime}
 }
 
 // Stored accounts for a write of a job's status. Those are made under a lock, so no change counts twice.
@@ -65,6 +71,9 @@ func (f *Fleet) Stored(before, after v1beta1.JobResource) {
 		kind, was, is, now := v1beta1.KindOf(after), before.CommonStatus(), after.CommonStatus(), f.clock.Now()
 		if operation := acting(is); operation != "" && operation != acting(was) {
 			f.history.operations.WithLabelValues(kind, string(operation)).Inc()
+		}
+		if result := rescaleResult(was, is); result != "" {
+			f.history.rescales.WithLabelValues(kind, result).Inc()
 		}
 		if phase := phaseOf(was); phase != phaseOf(is) {
 			if since := cmp.Or(n.phaseSince, recordedPhaseStart(was)); phase != "" && !since.IsZero() {
