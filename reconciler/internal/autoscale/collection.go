@@ -64,6 +64,8 @@ type Selection struct {
 	Names []string
 	// Partitions is how many a Kafka or Pulsar source reads, or 0.
 	Partitions int
+	// Final reports that the names need not be listed again.
+	Final bool
 }
 
 var partitionMetrics = []*regexp.Regexp{
@@ -92,6 +94,7 @@ func Select(v Vertex, available []string) Selection {
 	}
 	slices.Sort(selected.Names)
 	selected.Partitions = len(partitions)
+	selected.Final = !v.Source() && slices.Contains(available, busyTime) && slices.Contains(available, inputRate)
 	return selected
 }
 

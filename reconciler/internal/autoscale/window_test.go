@@ -30,7 +30,7 @@ var _ = Describe("Select", func() {
 
 	It("takes two of any other vertex", func() {
 		Expect(autoscale.Select(operator("b", 1, 0, 0, "a").Vertex, names)).
-			To(Equal(autoscale.Selection{Names: []string{"busyTimeMsPerSecond", "numRecordsInPerSecond"}}))
+			To(Equal(autoscale.Selection{Names: []string{"busyTimeMsPerSecond", "numRecordsInPerSecond"}, Final: true}))
 	})
 })
 

@@ -76,7 +76,7 @@ type job struct {
 	begun  time.Time
 	cancel context.CancelFunc
 	// names belongs to the sample that is under way.
-	names map[autoscale.VertexID][]string
+	names selections
 	// quietUntil is when each notice may be given again.
 	quietUntil map[string]time.Time
 }
@@ -132,7 +132,7 @@ func (c *Collector) claim(r Request, cancel context.CancelFunc) (_ *job, _ autos
 	switch {
 	case j == nil || j.epoch != r.Epoch:
 		j.stop()
-		j = &job{epoch: r.Epoch, names: map[autoscale.VertexID][]string{}, quietUntil: map[string]time.Time{}}
+		j = &job{epoch: r.Epoch, names: selections{}, quietUntil: map[string]time.Time{}}
 		c.jobs[r.Job] = j
 	case j.cancel != nil, now.Sub(j.begun) < r.Interval/2: // Looks come about an interval apart, and some sooner.
 		return nil, autoscale.Window{}, false

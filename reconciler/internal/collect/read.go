@@ -10,9 +10,12 @@ import (
 	"github.com/holdfast-operator/holdfast/shared/api/v1beta1"
 )
 
+// selections are those that are final, by vertex.
+type selections map[autoscale.VertexID]autoscale.Selection
+
 // read asks Flink for one collection. It returns nil if the job does not run. It keeps in names
 // what need not be listed again.
-func (c *Collector) read(ctx context.Context, r Request, names map[autoscale.VertexID][]string) (*autoscale.Collection, error) {
+func (c *Collector) read(ctx context.Context, r Request, names selections) (*autoscale.Collection, error) {
 	ctx, cancel := context.WithTimeout(ctx, timeLimit)
 	defer cancel()
 	jm := r.JobManager
@@ -83,10 +86,10 @@ func traffic(t flink.Traffic) autoscale.Reading {
 
 // vertexMetrics lists a source's names each time, since they come with its partitions.
 func vertexMetrics(
-	ctx context.Context, jm flink.Client, job v1beta1.JobID, v autoscale.Vertex, known map[autoscale.VertexID][]string,
+	ctx context.Context, jm flink.Client, job v1beta1.JobID, v autoscale.Vertex, known selections,
 ) (_ autoscale.Metrics, partitions int, _ error) {
-	selected := autoscale.Selection{Names: known[v.ID]}
-	if len(selected.Names) == 0 {
+	selected := known[v.ID]
+	if !selected.Final {
 		available, err := jm.VertexMetricNames(ctx, job, string(v.ID))
 		if err != nil {
 			return nil, 0, err
@@ -94,8 +97,8 @@ func vertexMetrics(
 		selected = autoscale.Select(v, available)
 	}
 	found, err := jm.VertexMetrics(ctx, job, string(v.ID), selected.Names)
-	if delete(known, v.ID); len(found) > 0 && !v.Source() {
-		known[v.ID] = selected.Names
+	if delete(known, v.ID); len(found) > 0 && selected.Final {
+		known[v.ID] = selected
 	}
 	return byName(found), selected.Partitions, err
 }
