@@ -42,8 +42,7 @@ func carry(c Change, f Facts) Plan {
 // fromLiveJob carries the last checkpoint of a job that can still be asked to stop.
 func fromLiveJob(c Change, f Facts) Plan {
 	var (
-		maxAge    = c.To.Job.MaxCheckpointAge
-		tooOld    = maxAge > 0 && f.CheckpointAge > maxAge
+		tooOld    = c.checkpointTooOld(f)
 		canKeepHA = f.HA == Present && c.haObstacle(f) == NoObstacle
 		canSave   = f.Cluster == ClusterRunning && c.SavepointDir() != ""
 		canCancel = c.From.RetainsCheckpoint(v1beta1.JobCanceled) && c.From.Option(flinkconf.CheckpointDir) != "" ||

@@ -81,7 +81,8 @@ func (c Change) ScalesInPlace() bool {
 func (c Change) RescalesVertices(f Facts) bool {
 	live := f.Cluster == ClusterRunning || f.Cluster == ClusterUnhealthy || f.Cluster == ClusterUnreachable
 	if c.Diff.Class() != specdiff.Scale || c.From.Spec.DeploymentMode() != v1beta1.DeploymentModeNative ||
-		!c.To.TakesRequirements() || c.To.Suspended() || !live || !f.Ran || f.Rigid {
+		!c.To.RescalesInPlace() || c.To.Suspended() || !live || !f.Ran || f.Rigid ||
+		c.To.Mode() == v1beta1.UpgradeModeLastState && c.checkpointTooOld(f) {
 		return false
 	}
 	after := c.To.VertexParallelism()
@@ -91,6 +92,12 @@ func (c Change) RescalesVertices(f Facts) bool {
 		}
 	}
 	return true
+}
+
+// checkpointTooOld reports whether the user would have a savepoint taken, rather than go back to the last checkpoint.
+func (c Change) checkpointTooOld(f Facts) bool {
+	limit := c.To.Job.MaxCheckpointAge
+	return limit > 0 && f.CheckpointAge > limit
 }
 
 // keepsState reports whether state is to cross the change.

@@ -1,6 +1,8 @@
 package plan_test
 
 import (
+	"time"
+
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
@@ -15,10 +17,12 @@ var _ = Describe("A change of the vertices' parallelism", func() {
 		deployed = All(Option("jobmanager.scheduler", "Adaptive"), overrides("a:2,b:2"), deployed)
 		return plan.Between(resolve(deployed), resolve(deployed, overrides("a:3,b:2,c:1"), edit))
 	}
+	const noCheckpoints Edit = "flinkConfiguration: {execution.checkpointing.interval: null}"
 	live := plan.Facts{Cluster: plan.ClusterRunning, Ran: true}
 
 	It("is left to the adaptive scheduler", func() {
 		Expect(change(Unchanged, Unchanged).Operation(live)).To(BeEmpty())
+		Expect(change(All(Stateless, noCheckpoints), Unchanged).Operation(live)).To(BeEmpty())
 		Expect(plan.Describe(change(Unchanged, Unchanged), live)).To(ContainSubstring("Flink will rescale the job with no upgrade"))
 	})
 
@@ -26,6 +30,10 @@ var _ = Describe("A change of the vertices' parallelism", func() {
 		func(c plan.Change, f plan.Facts) { Expect(c.Operation(f)).To(Equal(v1beta1.OperationUpgrade)) },
 		Entry("with another scheduler", change(Option("jobmanager.scheduler", "default"), Unchanged), live),
 		Entry("before Flink 1.18", change("flinkVersion: v1_17", Unchanged), live),
+		Entry("of a job that has state and takes no checkpoints", change(noCheckpoints, Unchanged), live),
+		Entry("if the last checkpoint is older than it may be",
+			change(All(LastState, Option("kubernetes.operator.job.upgrade.last-state.max.allowed.checkpoint.age", "1m")), Unchanged),
+			plan.Facts{Cluster: plan.ClusterRunning, Ran: true, CheckpointAge: time.Hour}),
 		Entry("in standalone mode", change("mode: standalone", Unchanged), live),
 		Entry("if it takes an override away", change(Unchanged, overrides("a:3")), live),
 		Entry("beside another change", change(Unchanged, NewImage), live),

@@ -2,9 +2,6 @@ package record
 
 import (
 	"maps"
-	"reflect"
-	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
@@ -16,32 +13,46 @@ import (
 
 const memoryOptions flinkconf.Key = "taskmanager.memory."
 
-// Scaled returns a spec as it is to be deployed: with the autoscaler's overrides, if it has that on and does not reset it.
+// OverridesFor returns those of the autoscaler's overrides that go with a spec. Tuned memory goes with the edit that
+// turns tuning off. So a job keeps it that was tuned by a default of another operator.
+func (r *Record) OverridesFor(wanted *settings.Resolved) v1beta1.Overrides {
+	switch o := r.Autoscaler.Overrides; {
+	case o.Parallelism == nil && o.Options == nil, !wanted.Autoscaled(), r.Resets(wanted.Spec):
+		return v1beta1.Overrides{}
+	case o.Options != nil && !wanted.TunesMemory() && (r.Spec == nil || wanted.With(r.Spec).TunesMemory()):
+		return v1beta1.Overrides{Parallelism: o.Parallelism}
+	default:
+		return o
+	}
+}
+
+// Scaled returns a spec as it is to be deployed: with the overrides that go with it.
 func (r *Record) Scaled(wanted *settings.Resolved) *settings.Resolved {
-	o := r.Autoscaler.Overrides
-	if reflect.ValueOf(o).IsZero() || !wanted.Autoscaled() || wanted.Unreadable != nil || r.Resets(wanted.Spec) {
+	o := r.OverridesFor(wanted)
+	if len(o.Parallelism)+len(o.Options) == 0 || wanted.Unreadable != nil {
 		return wanted
 	}
-	options, _ := wanted.Autoscaler() // The spec rules report them.
 	changes := map[string]string{}
-	if len(o.Parallelism) > 0 {
-		own, _ := flinkconf.Merge(wanted.Written).Map(flinkconf.ParallelismOverrides) // Likewise.
-		vertices := make(map[string]string, len(o.Parallelism))
-		maps.Copy(vertices, own)
-		for id, parallelism := range o.Parallelism {
-			if own[id] == "" || !slices.ContainsFunc(options.ExcludedVertices, func(e string) bool { return strings.EqualFold(e, id) }) {
-				vertices[id] = parallelism
-			}
-		}
-		changes[string(flinkconf.ParallelismOverrides)] = flinkconf.FormatMap(vertices)
-	}
-	if !options.TuneMemory {
-		return wanted.With(withOptions(wanted, changes))
-	}
 	maps.Copy(changes, o.Options)
+	if len(o.Parallelism) > 0 {
+		changes[string(flinkconf.ParallelismOverrides)] = flinkconf.FormatMap(overOwn(wanted, o.Parallelism))
+	}
 	spec := withOptions(wanted, changes)
 	setMemory(spec.TaskManager, o.Memory, o.MemoryLimit)
 	return wanted.With(spec)
+}
+
+// overOwn lays the autoscaler's parallelisms over the user's own, which win only for an excluded vertex.
+func overOwn(wanted *settings.Resolved, decided map[string]string) map[string]string {
+	options, _ := wanted.Autoscaler()                                             // The spec rules report them.
+	own, _ := flinkconf.Merge(wanted.Written).Map(flinkconf.ParallelismOverrides) // Likewise.
+	vertices := maps.Clone(decided)
+	for id, parallelism := range own {
+		if decided[id] == "" || options.Excludes(id) {
+			vertices[id] = parallelism
+		}
+	}
+	return vertices
 }
 
 // Resets reports whether a spec has a new autoscalerResetNonce.
@@ -58,15 +69,12 @@ func WithParallelism(r *settings.Resolved, overrides string) *v1beta1.FlinkDeplo
 	return withOptions(r, map[string]string{string(flinkconf.ParallelismOverrides): overrides})
 }
 
-// withOptions returns a copy of a spec in which options are replaced, however they were written. An empty value removes one.
+// withOptions returns a copy of a spec in which options are replaced, under any of their names. An empty value removes one.
+// Keys below a map stay, as the Apache operator leaves them: Flink takes the whole map first.
 func withOptions(r *settings.Resolved, options map[string]string) *v1beta1.FlinkDeploymentSpec {
 	spec, config := r.Spec.DeepCopy(), r.Written.WithPrefix("")
 	maps.DeleteFunc(config, func(written, _ string) bool {
-		key := flinkconf.Key(written).Canonical()
-		if key.HasPrefix(flinkconf.ParallelismOverrides + ".") {
-			key = flinkconf.ParallelismOverrides
-		}
-		_, replaced := options[string(key)]
+		_, replaced := options[string(flinkconf.Key(written).Canonical())]
 		return replaced
 	})
 	for key, value := range options {
@@ -116,16 +124,26 @@ func overridesIn(recorded, wanted *v1beta1.FlinkDeploymentSpec) (o v1beta1.Overr
 	if deployed[flinkconf.ParallelismOverrides] != written[flinkconf.ParallelismOverrides] {
 		o.Parallelism, _ = flinkconf.ParseMap(deployed[flinkconf.ParallelismOverrides])
 	}
-	// Tuning always sets this one, which a user seldom does.
-	if tuned := memoryOptions + "jvm-overhead.fraction"; deployed[tuned] == written[tuned] || deployed[tuned] == "" {
+	if !tuned(deployed, written) {
 		return o
 	}
-	o.Options = map[string]string{}
+	changes := map[string]string{}
 	for key := range flinkconf.Merge(written, deployed) {
 		if key.HasPrefix(memoryOptions) && deployed[key] != written[key] {
-			o.Options[string(key)] = deployed[key]
+			changes[string(key)] = deployed[key]
 		}
 	}
-	o.Memory, o.MemoryLimit = memoryOf(recorded.TaskManager)
+	if len(changes) > 0 {
+		o.Options = changes
+		o.Memory, o.MemoryLimit = memoryOf(recorded.TaskManager)
+	}
 	return o
+}
+
+// tuned tells memory tuning from an edit that has yet to be deployed. Tuning always sets a fraction of overhead, which
+// may well be the user's own, and leaves the framework no heap.
+func tuned(deployed, written flinkconf.Config) bool {
+	const overhead, heap = memoryOptions + "jvm-overhead.fraction", memoryOptions + "framework.heap.size"
+	size, err := flinkconf.ParseSize(deployed[heap])
+	return deployed[overhead] != "" && (deployed[overhead] != written[overhead] || err == nil && size == 0)
 }

@@ -1,6 +1,8 @@
 package settings
 
 import (
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/holdfast-operator/holdfast/shared/flinkconf"
@@ -16,13 +18,15 @@ const (
 	AggregateMin Aggregator = "MIN"
 )
 
-// Autoscaler holds the options under [flinkconf.AutoscalerPrefix], which a resource can set.
+// Autoscaler holds the options of scaling, which a resource can set.
 type Autoscaler struct {
 	Enabled bool `option:"job.autoscaler.enabled" default:"false"`
 	// Scales is false if the autoscaler only gives advice.
 	Scales          bool          `option:"job.autoscaler.scaling.enabled" default:"true"`
 	ExcludedPeriods Periods       `option:"job.autoscaler.excluded.periods"`
 	EventInterval   time.Duration `option:"job.autoscaler.scaling.event.interval" default:"30 min"`
+	// InPlace lets the adaptive scheduler change the parallelism of vertices with no upgrade, also for the user.
+	InPlace bool `option:"job.upgrade.inplace-scaling.enabled" default:"true"`
 
 	Stabilization time.Duration `option:"job.autoscaler.stabilization.interval" default:"5 min"`
 	Window        time.Duration `option:"job.autoscaler.metrics.window" default:"15 min"`
@@ -40,7 +44,7 @@ type Autoscaler struct {
 	// MostRemoved and MostAdded are multiples of a vertex's parallelism.
 	MostRemoved      float64  `option:"job.autoscaler.scale-down.max-factor" default:"0.6" validate:"min=0"`
 	MostAdded        float64  `option:"job.autoscaler.scale-up.max-factor" default:"100000" validate:"min=0"`
-	MinParallelism   int      `option:"job.autoscaler.vertex.min-parallelism" default:"1" validate:"min=1"`
+	MinParallelism   int      `option:"job.autoscaler.vertex.min-parallelism" default:"1" validate:"min=0"`
 	MaxParallelism   int      `option:"job.autoscaler.vertex.max-parallelism" default:"200" validate:"min=1"`
 	ExcludedVertices []string `option:"job.autoscaler.vertex.exclude.ids"`
 	// Alignment and OldAlignment are empty if they are not set. The first may name a Java plugin.
@@ -95,4 +99,9 @@ func (r *Resolved) Autoscaler() (*Autoscaler, []OptionError) {
 		options.ClientTimeout = r.Scoped.FlinkClientTimeout
 	}
 	return &options, faults
+}
+
+// Excludes reports whether a vertex is to be left alone.
+func (a *Autoscaler) Excludes(vertex string) bool {
+	return slices.ContainsFunc(a.ExcludedVertices, func(id string) bool { return strings.EqualFold(id, vertex) })
 }

@@ -1,6 +1,7 @@
 package settings_test
 
 import (
+	"math"
 	"strings"
 	"time"
 
@@ -40,6 +41,14 @@ var _ = Describe("The autoscaler's options", func() {
 		Expect(faults).To(ConsistOf(MatchError(prefix + "vertex.max-parallelism: must be at least 1")))
 	})
 
+	It("keep the switch for rescales in place on if its value is unusable, and refuse nothing for it", func() {
+		s, err := settings.New(flinkconf.Config{operator + "job.upgrade.inplace-scaling.enabled": "maybe"})
+		Expect(err).NotTo(HaveOccurred())
+		resolved := s.Resolve("jobs", Spec(Option("jobmanager.scheduler", "adaptive")))
+		Expect(resolved.BadOptions).To(BeEmpty())
+		Expect(resolved.TakesRequirements()).To(BeTrue())
+	})
+
 	It("include all of the Apache operator's, with the same defaults", func() {
 		derived := map[string]bool{"flink.rest-client.timeout": true, "scaling.parallelism-alignment.mode": true, "scaling.key-group.partitions.adjust.mode": true}
 		for _, row := range rowsUnder(Outside("compat/autoscaler.md")[0], "9. ") {
@@ -52,6 +61,17 @@ var _ = Describe("The autoscaler's options", func() {
 		}
 	})
 })
+
+var _ = DescribeTable("A number in the file",
+	func(text string, want float64) {
+		s, err := settings.New(flinkconf.Config{operator + "retry.interval.multiplier": text})
+		Expect(err).NotTo(HaveOccurred())
+		Expect(s.Operator.RetryGrowth).To(Equal(want))
+	},
+	Entry(nil, "1.5d", 1.5),
+	Entry(nil, "Inf", math.Inf(1)),
+	Entry(nil, "Infinity", math.Inf(1)),
+)
 
 var _ = DescribeTable("Periods, on a Monday at 10:30:15,",
 	func(text string, contain bool) {

@@ -146,13 +146,23 @@ func set(field reflect.Value, text string) (err error) {
 			err = fmt.Errorf("%q is not a whole number", text)
 		}
 	case *float64:
-		if *option, err = flinkconf.ParseFloat(text); err != nil {
-			err = fmt.Errorf("%q is not a number", text)
-		}
+		*option, err = parseNumber(text)
 	default:
 		panic(fmt.Sprintf("no parser for options of type %s", field.Type()))
 	}
 	return err
+}
+
+// parseNumber reads a number as Java or Go writes it, infinity included.
+func parseNumber(text string) (float64, error) {
+	number, err := flinkconf.ParseFloat(text)
+	if err == nil {
+		return number, nil
+	}
+	if number, err = strconv.ParseFloat(text, 64); err != nil {
+		return 0, fmt.Errorf("%q is not a number", text)
+	}
+	return number, nil
 }
 
 // parseNames reads a list in either of Flink's syntaxes, or with commas as the Apache operator has it.

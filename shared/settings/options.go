@@ -61,8 +61,6 @@ type Job struct {
 	LastStateCancels bool `option:"job.upgrade.last-state.job-cancel.enabled" default:"false"`
 	// MaxCheckpointAge has last-state mode take a savepoint if the last checkpoint is older. Zero is no limit.
 	MaxCheckpointAge time.Duration `option:"job.upgrade.last-state.max.allowed.checkpoint.age" default:"0"`
-	// InPlaceScaling lets the adaptive scheduler change the parallelism of vertices with no upgrade.
-	InPlaceScaling bool `option:"job.upgrade.inplace-scaling.enabled" default:"true"`
 
 	SavepointFormat     v1beta1.SavepointFormatType `option:"savepoint.format.type" default:"CANONICAL" validate:"oneof=CANONICAL NATIVE"`
 	SavepointOnDeletion bool                        `option:"job.savepoint-on-deletion" default:"false"`

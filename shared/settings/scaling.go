@@ -35,5 +35,21 @@ func (r *Resolved) Adaptive() bool {
 
 // TakesRequirements reports whether the running job can be given another parallelism over REST, and may be.
 func (r *Resolved) TakesRequirements() bool {
-	return r.Spec.Job != nil && r.Job.InPlaceScaling && r.Version.AtLeast(1, 18) && r.Adaptive() && !r.Reactive()
+	if r.Spec.Job == nil || !r.Version.AtLeast(1, 18) || !r.Adaptive() || r.Reactive() {
+		return false
+	}
+	options, _ := r.Autoscaler() // A bad one has its default.
+	return options.InPlace
+}
+
+// RescalesInPlace reports whether the job also keeps its state that way. Flink takes no snapshot for it,
+// so a job without checkpoints would go back to where it started.
+func (r *Resolved) RescalesInPlace() bool {
+	return r.TakesRequirements() && (r.Checkpoints() || !r.Mode().Stateful())
+}
+
+// TunesMemory reports whether the autoscaler may set the memory of the TaskManagers.
+func (r *Resolved) TunesMemory() bool {
+	options, _ := r.Autoscaler() // Likewise.
+	return options.TuneMemory && r.Session == nil
 }

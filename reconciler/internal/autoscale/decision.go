@@ -34,7 +34,7 @@ type Decision struct {
 }
 
 // Rescale is a change to carry out. The caller may refuse it, and then drops all of it.
-// If it does not, it also starts an empty [Window], so that the same samples decide nothing twice.
+// Once it is deployed, the caller starts an empty [Window], so that the same samples decide nothing twice.
 type Rescale struct {
 	// Overrides replace those in force, and name every vertex.
 	Overrides v1beta1.Overrides

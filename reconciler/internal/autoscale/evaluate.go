@@ -2,10 +2,13 @@ package autoscale
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/holdfast-operator/holdfast/shared/api/v1beta1"
+	"github.com/holdfast-operator/holdfast/shared/flinkconf"
 	"github.com/holdfast-operator/holdfast/shared/settings"
 )
 
@@ -26,9 +29,7 @@ type evaluation struct {
 func Evaluate(in Input) Decision {
 	options, unusable := in.Spec.Autoscaler()
 	e := &evaluation{Input: in, options: options, history: in.History}
-	for _, bad := range unusable { // The spec rules refuse only those that the Apache operator does.
-		e.warn(EventOptionIgnored, string(bad.Key), fmt.Sprintf("%v. Its default is used", bad))
-	}
+	badLimit := e.reportOptions(unusable)
 	if len(in.Window.samples) < 2 {
 		return e.wait()
 	}
@@ -60,12 +61,31 @@ func Evaluate(in Input) Decision {
 	case !options.Scales:
 		e.recommend("scaling.enabled:false", changes)
 		return e.end(AdviceOnly, "A rescale is advised, but job.autoscaler.scaling.enabled is false")
+	case badLimit != "":
+		e.recommend(strings.TrimPrefix(string(badLimit), string(flinkconf.AutoscalerPrefix))+":invalid", changes)
+		return e.end(AdviceOnly, fmt.Sprintf("A rescale is advised, but the value of %s cannot be used", badLimit))
 	case options.ExcludedPeriods.Contain(in.Now):
 		e.recommend("excluded.periods:["+in.Spec.Option("job.autoscaler.excluded.periods")+"]", changes)
 		return e.end(ExcludedPeriod, "A rescale is advised, but this time is in job.autoscaler.excluded.periods")
 	default:
 		return e.rescale(changes)
 	}
+}
+
+// limits begin the options that hold the autoscaler back. The default of one may allow what its bad value was to forbid.
+var limits = []flinkconf.Key{"scaling.enabled", "excluded.periods", "quota.", "vertex.", "scale-down.", "scale-up."}
+
+// reportOptions warns of options that cannot be used, and returns one that is a limit, if any is.
+// The spec rules refuse only those that the Apache operator does.
+func (e *evaluation) reportOptions(unusable []settings.OptionError) (badLimit flinkconf.Key) {
+	for _, bad := range unusable {
+		consequence := "Its default is used"
+		if slices.ContainsFunc(limits, func(limit flinkconf.Key) bool { return bad.Key.HasPrefix(flinkconf.AutoscalerPrefix + limit) }) {
+			badLimit, consequence = bad.Key, "The autoscaler only gives advice until it is corrected"
+		}
+		e.warn(EventOptionIgnored, string(bad.Key), fmt.Sprintf("%v. %s", bad, consequence))
+	}
+	return badLimit
 }
 
 func (e *evaluation) rescale(changes []change) Decision {
@@ -83,6 +103,10 @@ func (e *evaluation) rescale(changes []change) Decision {
 		}
 	}
 	overrides.Parallelism = make(map[string]string, len(next))
+	// To take away even the override of a vertex that a release has removed would take an upgrade.
+	if e.Spec.RescalesInPlace() && len(e.Overrides.Parallelism) <= MaxVertices {
+		maps.Copy(overrides.Parallelism, e.Overrides.Parallelism)
+	}
 	for id, parallelism := range next {
 		overrides.Parallelism[string(id)] = strconv.Itoa(parallelism)
 	}

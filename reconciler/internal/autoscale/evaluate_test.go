@@ -63,6 +63,34 @@ var _ = Describe("A job", func() {
 		Entry("in an excluded period", option("excluded.periods", "0:00:00-1:00:00"), autoscale.ExcludedPeriod, "excluded.periods:[0:00:00-1:00:00]"),
 	)
 
+	DescribeTable("is not rescaled past a limit that cannot be read",
+		func(name, value string) {
+			d := j.with(plain, option(name, value)).decide()
+			Expect(d).To(And(HaveField("Outcome", autoscale.AdviceOnly), HaveField("Rescale", BeNil()), HaveField("Message", ContainSubstring(name))))
+			Expect(d.Events).To(ConsistOf(event(autoscale.EventOptionIgnored, "only gives advice"), event(autoscale.EventScalingReport, entries)))
+		},
+		Entry(nil, "scaling.enabled", "no"),
+		Entry(nil, "quota.memory", "10 GiB"),
+		Entry(nil, "quota.cpu", "4,5"),
+		Entry(nil, "vertex.max-parallelism", "6.0"),
+		Entry(nil, "scale-down.interval", "1 week"),
+	)
+
+	It("is rescaled in spite of any other such option, and with a floor of zero", func() {
+		Expect(j.with(plain, option("history.max.age", "long"), option("vertex.min-parallelism", "0")).decide().Rescale).NotTo(BeNil())
+	})
+
+	It("keeps the override of a vertex that it has lost, where that spares it an upgrade, and not for ever", func() {
+		adaptive := spectest.Option("jobmanager.scheduler", "adaptive")
+		j.Overrides.Parallelism = map[string]string{"b": "4", "gone": "7"}
+		Expect(j.with(plain, adaptive).decide().Rescale.Overrides.Parallelism).To(Equal(map[string]string{"a": "2", "b": "8", "c": "3", "gone": "7"}))
+		Expect(j.with(plain).after(1).Rescale.Overrides.Parallelism).To(HaveLen(3))
+		for i := range autoscale.MaxVertices {
+			j.Overrides.Parallelism[strconv.Itoa(i)] = "1"
+		}
+		Expect(j.with(plain, adaptive).after(1).Rescale.Overrides.Parallelism).To(HaveLen(3))
+	})
+
 	DescribeTable("is left alone under pressure",
 		func(name, threshold string, outcome autoscale.Outcome) {
 			j.taskManagers = memoryUse(400, 0)

@@ -38,7 +38,7 @@ func (e *evaluation) tune(f fleet, next sizes) v1beta1.Overrides {
 		return v1beta1.Overrides{}
 	}
 
-	applied := e.options.TuneMemory && e.Spec.Session == nil
+	applied := e.Spec.TunesMemory()
 	e.events = append(e.events, Event{Reason: EventMemoryAdvice, Message: memoryAdvice(options, applied)})
 	if !applied {
 		return v1beta1.Overrides{}

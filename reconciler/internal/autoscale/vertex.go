@@ -3,8 +3,6 @@ package autoscale
 import (
 	"fmt"
 	"math"
-	"slices"
-	"strings"
 )
 
 // change is a vertex with the parallelism that it would get if the job were rescaled now.
@@ -29,7 +27,7 @@ func (e *evaluation) advise(m measured) (change, VertexReport) {
 	switch {
 	case m.Finished:
 		return keep(Finished, "It has finished")
-	case slices.ContainsFunc(e.options.ExcludedVertices, func(id string) bool { return strings.EqualFold(id, string(m.ID)) }):
+	case e.options.Excludes(string(m.ID)):
 		return keep(Excluded, "It is in job.autoscaler.vertex.exclude.ids")
 	case math.IsNaN(m.load), math.IsNaN(factor):
 		return keep(NoMetrics, "Flink does not say how busy it is, or how many records it gets")
@@ -97,7 +95,7 @@ func (e *evaluation) outOfBounds(m measured) bool {
 // size returns the parallelism that comes nearest to multiplying a vertex's capacity by factor.
 func (e *evaluation) size(m measured, factor float64) int {
 	allowed := span{
-		lowest:  min(m.Parallelism, e.options.MinParallelism),
+		lowest:  min(m.Parallelism, max(e.options.MinParallelism, 1)),
 		highest: min(m.MaxParallelism, max(m.Parallelism, e.options.MaxParallelism)),
 	}
 	factor = min(max(factor, 1-e.options.MostRemoved), 1+e.options.MostAdded)

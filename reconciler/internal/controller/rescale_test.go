@@ -59,6 +59,39 @@ var _ = Describe("A rescale by restart", func() {
 		Entry("in last-state mode", mode(lastState)),
 	)
 
+	It("is undone if the job runs at first, and fails before it has completed a checkpoint", func(ctx SpecContext) {
+		w := balanced(ctx, flink1, holdfast("deployment.readiness.timeout", "30 s"), option("execution.checkpointing.timeout", "10 s"))
+		w.under(heavy).untilReason(api.ReasonStarting).troubled(model.Faults{CheckpointsFail: true}).untilReason(api.ReasonJobRunning)
+		w.troubled(model.Faults{TasksFail: true}).run(5).Clock.Step(time.Minute)
+		w.until("a setback", func() bool { return w.autoscaler().Setbacks.Count == 1 })
+		w.troubled(model.Faults{}).untilParallelism(1).expectContinuous()
+	})
+
+	It("stands if the job keeps running, though it is too far behind to complete a checkpoint", func(ctx SpecContext) {
+		w := balanced(ctx, flink1, holdfast("deployment.readiness.timeout", "30 s"), option("execution.checkpointing.timeout", "1 min"))
+		w.under(heavy).untilReason(api.ReasonStarting).troubled(model.Faults{CheckpointsFail: true})
+		w.until("its end", func() bool { return w.autoscaler().Rescale.Stage == "" })
+		Expect(w.autoscaler().Setbacks).To(BeZero())
+		Expect(w.attempt().Parallelism).To(Equal(2))
+	})
+
+	It("is dropped if an excluded period begins while it waits", func(ctx SpecContext) {
+		w := balanced(ctx, flink1).behindRival()
+		later := w.Clock.Now().Add(time.Hour).Local()
+		w.apply(autoscaler("excluded.periods", later.Format("* * 15 * * ?"))).under(heavy).untilReason(api.ReasonQueued)
+		w.Clock.SetTime(later)
+		w.reconciler.Turns.Leave(rival)
+		Expect(w.untilOutcome("ExcludedPeriod").job.Attempts()).To(HaveLen(1))
+		w.expectNoAlarm()
+	})
+
+	It("starts a stateless job from empty state, as the same edit would, and says so", func(ctx SpecContext) {
+		scaled := balanced(ctx, flink1, mode(stateless)).under(heavy).untilParallelism(2)
+		edited := running(ctx, flink1, mode(stateless)).apply(countAt(2)).untilParallelism(2)
+		Expect(scaled.attempt().RestoredFrom).To(BeEmpty())
+		Expect(scaled.eventsOf("SpecChanged")).To(And(Equal(edited.eventsOf("SpecChanged")), ConsistOf(ContainSubstring("empty state"))))
+	})
+
 	It("waits for its turn, and gives way to an edit", func(ctx SpecContext) {
 		w := balanced(ctx, flink1).behindRival().under(heavy).untilReason(api.ReasonQueued)
 		Expect(w.run(10).job.Attempts()).To(HaveLen(1))
@@ -85,6 +118,12 @@ var _ = Describe("A rescale in place", func() {
 		w.apply(option(flinkconf.ParallelismOverrides, "")).untilParallelism(1).expectContinuous()
 		Expect(w.runID()).NotTo(Equal(run))
 		w.expectNoAlarm()
+	})
+
+	It("is not for a job without checkpoints, which would go back to where it started", func(ctx SpecContext) {
+		w := newWorld(ctx, flink1, adaptive, option(flinkconf.CheckpointInterval, "")).untilReason(api.ReasonJobRunning).run(5)
+		w.apply(countAt(2)).until("the rescale", func() bool { return w.attempt().Parallelism == 2 })
+		Expect(w.attempt().RestoredFrom).To(ContainSubstring("savepoint-"))
 	})
 
 	DescribeTable("outlasts", func(ctx SpecContext, accident func(*world), edits ...edit) {
@@ -132,6 +171,13 @@ var _ = Describe("Overrides that Flink ignores at submission", func() {
 		Expect(w.warnings()).To(ConsistOf(And(HavePrefix("Warning OverridesNotInEffect"), ContainSubstring("jobmanager.scheduler: adaptive"))))
 		Expect(w.under(3).run(40).job.Attempts()).To(HaveLen(2))
 		Expect(w.autoscaler().Evaluation.Outcome).To(Equal("NotInEffect"))
+	})
+
+	It("are not asked of a job without checkpoints that was found running without them", func(ctx SpecContext) {
+		a := underApache(ctx, autoscaled, freshMetrics, adaptive)
+		a.apply(option(flinkconf.CheckpointInterval, ""))
+		a.record(api.ReconciliationDeployed, savepoint, option(flinkconf.ParallelismOverrides, model.CountVertex+":2,"+model.SourceVertex+":1"))
+		Expect(a.apply(adopt).under(heavy).untilOutcome("NotInEffect").run(10).job.Attempts()).To(HaveLen(1))
 	})
 
 	It("are only reported of a job that was found running without them", func(ctx SpecContext) {

@@ -69,7 +69,7 @@ var _ = Describe("A job of the Apache operator", func() {
 
 	It("keeps what the autoscaler has set, and is not rescaled", func(ctx SpecContext) {
 		const vertices = "fedcba9876543210fedcba9876543210:2,0123456789abcdef0123456789abcdef:3" // In a hash map's order.
-		a := underApache(ctx, autoscaler("enabled", "true"), autoscaler("memory.tuning.enabled", "true"))
+		a := underApache(ctx, option("job.autoscaler.enabled", "true"))
 		a.record(api.ReconciliationDeployed, savepoint, option(flinkconf.ParallelismOverrides, vertices),
 			option("taskmanager.memory.jvm-overhead.fraction", "0.12"), func(fd *api.FlinkDeployment) { fd.Spec.TaskManager.Resource.Memory = "1932735283" })
 		pods := a.podUIDs()

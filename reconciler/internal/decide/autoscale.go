@@ -37,6 +37,9 @@ func (p *pass) autoscale(m move) bool {
 	case m.outcome.Reason != v1beta1.ReasonJobRunning || !p.rec.Stable:
 		p.evaluated(outcomeWaiting, "The job is evaluated once it is ready and stable", nil)
 		return false
+	case p.IsStandby():
+		p.evaluated(outcomeWaiting, "Only the active side of a blue/green deployment is evaluated", nil)
+		return false
 	case m.action != nil:
 		return false
 	case !p.Load.Sampled:

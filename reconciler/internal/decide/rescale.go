@@ -2,6 +2,7 @@ package decide
 
 import (
 	"cmp"
+	"time"
 
 	"github.com/holdfast-operator/holdfast/reconciler/internal/autoscale"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/render"
@@ -26,7 +27,7 @@ func (p *pass) restraint(overrides v1beta1.Overrides) (autoscale.Outcome, string
 	cause := cmp.Or(scaling.Mismatch, "its parallelism follows the slots that it has")
 	switch {
 	case len(change.Diff) == 0:
-		if scaling.Stage == "" && !p.Deployed.Reactive() { // They were taken over, and have yet to be asked for.
+		if scaling.Stage == "" && p.Deployed.RescalesInPlace() { // They were taken over, and have yet to be asked for.
 			scaling.Stage, scaling.Checked, p.tempted = v1beta1.ScalingUnchecked, 0, true
 		}
 		return outcomeNotInEffect, "The overrides are as recommended, and the job does not follow them: " + cause
@@ -70,11 +71,24 @@ func (p *pass) followRescale() {
 	case stage == "", stage == v1beta1.RescaleUndoing:
 	case stage == v1beta1.RescaleDeployed && p.rec.Stable && !p.rec.InOperation() && !p.awaitsParallelism():
 		status.Rescale, status.Setbacks = v1beta1.Rescale{}, v1beta1.Failures{}
+	case stage == v1beta1.RescaleDecided && !p.committed() && (!p.rescaleIs(stage) || p.inExcludedPeriod()):
+		p.dropRescale() // An edit is judged by itself.
 	case p.rescaleIs(stage):
 		p.abortRescale()
-	case stage == v1beta1.RescaleDecided && !p.committed():
-		p.dropRescale() // The edit is judged by itself.
 	}
+}
+
+// inExcludedPeriod is for a rescale that has had to wait since it was decided.
+func (p *pass) inExcludedPeriod() bool {
+	options, _ := p.Deployed.Autoscaler() // The spec rules report them.
+	return options.ExcludedPeriods.Contain(p.Now)
+}
+
+// provesRescale reports whether a running job can be taken to work with the overrides that it was started with.
+// One that has too little memory runs too, for a while.
+func (p *pass) provesRescale() bool {
+	return p.rec.Autoscaler.Rescale.Stage != v1beta1.RescaleDeployed ||
+		p.Now.Sub(time.UnixMilli(p.Seen.Flink.Job.Modified)) >= p.Deployed.Job.ReadinessTimeout
 }
 
 // abortRescale carries out a new value of holdfast.dev/abort, if there is nothing of the user's own to give up.
@@ -145,6 +159,9 @@ func (p *pass) verdict(c rules.Case, scaled *settings.Resolved) rules.Verdict {
 // deployedOverrides brings the autoscaler's record up to date with a target that is about to be the deployed spec.
 func (p *pass) deployedOverrides(t target) {
 	status, to := &p.rec.Autoscaler, t.change.To
+	if t.wanted {
+		status.Overrides = p.rec.OverridesFor(to)
+	}
 	switch {
 	case !to.Autoscaled(), t.wanted && p.rec.Resets(to.Spec):
 		*status = v1beta1.AutoscalerStatus{}

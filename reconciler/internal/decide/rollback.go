@@ -21,7 +21,7 @@ func (p *pass) learnStability() {
 	case p.IsSessionCluster() && p.answered():
 		p.rec.MarkStable()
 	case p.Seen.Flink == nil, p.Seen.Flink.Job == nil:
-	case p.rec.Job.State == v1beta1.JobFinished, running && !p.Deployed.Job.Rollback,
+	case p.rec.Job.State == v1beta1.JobFinished, running && !p.Deployed.Job.Rollback && p.provesRescale(),
 		c != nil && c.Completed != nil && p.rec.Run.Ran,
 		running && !p.Deployed.Checkpoints() && p.Now.Sub(p.jobStateSince()) >= SteadyRunning:
 		p.rec.MarkStable()

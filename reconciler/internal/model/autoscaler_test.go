@@ -6,6 +6,9 @@ import (
 	"slices"
 	"time"
 
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+
 	"github.com/holdfast-operator/holdfast/e2e/sim/model"
 	api "github.com/holdfast-operator/holdfast/shared/api/v1beta1"
 )
@@ -56,6 +59,16 @@ func followsLoad(w *world) {
 		w.fail("the rescale was given up: %s", setbacks.LastCause)
 	}
 }
+
+var _ = It("The autoscaler leaves the new side of a switch alone until that is the active one", func() {
+	told(onBlue(autoscaled), applies(image(newImage), option("execution.checkpointing.interval", "5m")), func(w *world) {
+		w.await("the new side", func() bool { return w.processes(api.Green) })
+		w.run(20 * time.Second)
+		var green api.FlinkDeployment
+		w.must(w.Client.Get(ctx, sideKey(api.Green), &green))
+		Expect(green.Status.Autoscaler.Evaluation).To(And(HaveField("Outcome", "Waiting"), HaveField("Message", ContainSubstring("active side"))))
+	})
+})
 
 func (s *sequence) withAutoscaler() []edit {
 	way, words := adaptive, "in place"
