@@ -2,6 +2,8 @@ package record
 
 import (
 	"maps"
+	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
@@ -9,21 +11,39 @@ import (
 	"github.com/holdfast-operator/holdfast/shared/api/v1beta1"
 	"github.com/holdfast-operator/holdfast/shared/flinkconf"
 	"github.com/holdfast-operator/holdfast/shared/settings"
+	"github.com/holdfast-operator/holdfast/shared/specdiff"
 )
 
 const memoryOptions flinkconf.Key = "taskmanager.memory."
 
-// OverridesFor returns those of the autoscaler's overrides that go with a spec. Tuned memory goes with the edit that
-// turns tuning off. So a job keeps it that was tuned by a default of another operator.
+// OverridesFor returns those of the autoscaler's overrides that go with a spec.
 func (r *Record) OverridesFor(wanted *settings.Resolved) v1beta1.Overrides {
 	switch o := r.Autoscaler.Overrides; {
 	case o.Parallelism == nil && o.Options == nil, !wanted.Autoscaled(), r.Resets(wanted.Spec):
 		return v1beta1.Overrides{}
-	case o.Options != nil && !wanted.TunesMemory() && (r.Spec == nil || wanted.With(r.Spec).TunesMemory()):
+	case o.Options != nil && (r.endsTuning(wanted) || r.outdatesTuning(wanted)):
 		return v1beta1.Overrides{Parallelism: o.Parallelism}
 	default:
 		return o
 	}
+}
+
+// endsTuning goes by the edit, and not by the option alone: a job that was taken over may have been tuned by a default
+// of the other operator.
+func (r *Record) endsTuning(wanted *settings.Resolved) bool {
+	return !wanted.TunesMemory() && (r.Spec == nil || wanted.With(r.Spec).TunesMemory())
+}
+
+// outdatesTuning reports whether a spec changes what the tuned sizes were worked out from, so that they might not start a TaskManager.
+func (r *Record) outdatesTuning(wanted *settings.Resolved) bool {
+	if r.Spec == nil {
+		return false
+	}
+	return slices.ContainsFunc(specdiff.Diff(r.Spec, wanted.Spec).Paths(), func(path string) bool {
+		key := flinkconf.Key(strings.TrimSuffix(strings.TrimPrefix(path, "spec.flinkConfiguration["), "]"))
+		_, tuned := r.Autoscaler.Overrides.Options[string(key)]
+		return key == flinkconf.TaskSlots || key.HasPrefix(memoryOptions) && !tuned
+	})
 }
 
 // Scaled returns a spec as it is to be deployed: with the overrides that go with it.

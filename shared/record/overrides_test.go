@@ -49,8 +49,14 @@ var _ = Describe("What the Apache operator's autoscaler has set", func() {
 		Expect(changes(takeOver(tuning, smaller), tuning)).To(ConsistOf("spec.taskManager.resource.memory"))
 	})
 
-	It("loses its tuned memory by the edit that turns tuning off", func() {
-		r := takeOver(tunes("true"), All(tuning, smaller, vertices("a:3")))
-		Expect(changes(r, tunes("false"))).To(And(ContainElement("spec.taskManager.resource.memory"), Not(ContainElement(ContainSubstring("jobvertex")))))
-	})
+	DescribeTable("loses its tuned memory, and keeps its parallelism, by an edit",
+		func(edit Edit) {
+			r := takeOver(tunes("true"), All(tuning, smaller, vertices("a:3")))
+			Expect(changes(r, tunes("true"), NewImage)).To(ConsistOf("spec.image"))
+			Expect(changes(r, tunes("true"), edit)).To(And(ContainElement("spec.taskManager.resource.memory"), Not(ContainElement(ContainSubstring("jobvertex")))))
+		},
+		Entry("that turns tuning off", tunes("false")),
+		Entry("of the slots, which each need buffers", Option("taskmanager.numberOfTaskSlots", "8")),
+		Entry("of a pool that has to fit beside the tuned ones", Option("taskmanager.memory.task.off-heap.size", "900m")),
+	)
 })

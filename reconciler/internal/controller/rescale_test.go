@@ -11,6 +11,7 @@ import (
 	"github.com/holdfast-operator/holdfast/e2e/sim/model"
 	api "github.com/holdfast-operator/holdfast/shared/api/v1beta1"
 	"github.com/holdfast-operator/holdfast/shared/flinkconf"
+	"github.com/holdfast-operator/holdfast/shared/settings"
 )
 
 var _ = Describe("A rescale by restart", func() {
@@ -30,6 +31,14 @@ var _ = Describe("A rescale by restart", func() {
 		expectUntouched(w.under(heavy).untilSetback(1), "[max-parallelism]")
 		Expect(w.job.Attempts()).To(HaveLen(1))
 		w.under(light).apply(release).untilRestarted().expectContinuous()
+	})
+
+	It("is refused for what the policy forbids a spec to have", func(ctx SpecContext) {
+		w := balanced(ctx, flink1, option(flinkconf.ParallelismOverrides+"."+model.SourceVertex, "1"))
+		var err error
+		w.reconciler.Settings, err = settings.New(flinkconf.Config{settings.PolicyPrefix + "option-shadowed": "deny"})
+		Expect(err).NotTo(HaveOccurred())
+		expectUntouched(w.under(heavy).untilSetback(1), "[option-shadowed]")
 	})
 
 	It("is given up if it fails preflight, and tried again after a respite", func(ctx SpecContext) {

@@ -61,7 +61,8 @@ func followsLoad(w *world) {
 }
 
 var _ = It("The autoscaler leaves the new side of a switch alone until that is the active one", func() {
-	told(onBlue(autoscaled), applies(image(newImage), option("execution.checkpointing.interval", "5m")), func(w *world) {
+	told(onBlue(autoscaled), func(w *world) {
+		w.apply(image(newImage), option("execution.checkpointing.interval", "5m"))
 		w.await("the new side", func() bool { return w.processes(api.Green) })
 		w.run(20 * time.Second)
 		var green api.FlinkDeployment
