@@ -2,7 +2,6 @@ package scenario_test
 
 import (
 	"context"
-	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -118,7 +117,6 @@ var _ = Describe("A session job", Label("sessions"), func() {
 	}
 
 	// The two ends of the range of versions differ in how a job is submitted.
-	oldest, _, _ := strings.Cut(*flinkFlag, ",")
 	Context("with HA, on Flink "+string(newestFlink()), Ordered, func() { story(newestFlink(), true) })
-	Context("without HA, on Flink "+oldest, Ordered, unsimulated, func() { story(rig.FlinkVersion(oldest), false) })
+	Context("without HA, on Flink "+string(oldestFlink()), Ordered, unsimulated, func() { story(oldestFlink(), false) })
 })

@@ -121,3 +121,8 @@ func ifNewest(flink rig.FlinkVersion) Labels {
 func newestFlink() rig.FlinkVersion {
 	return rig.FlinkVersion((*flinkFlag)[strings.LastIndex(*flinkFlag, ",")+1:])
 }
+
+func oldestFlink() rig.FlinkVersion {
+	oldest, _, _ := strings.Cut(*flinkFlag, ",")
+	return rig.FlinkVersion(oldest)
+}

@@ -26,7 +26,7 @@ public final class CounterJob {
         Journal journal = new Journal(options.journal());
 
         var env = StreamExecutionEnvironment.getExecutionEnvironment();
-        var numbers = env.fromSource(new Numbers(options.records()), WatermarkStrategy.noWatermarks(), "numbers").uid("numbers").setParallelism(1);
+        var numbers = env.fromSource(new Numbers(options.records(), options.pending()), WatermarkStrategy.noWatermarks(), "numbers").uid("numbers").setParallelism(1);
         var witnessed = numbers.map(new Witness(journal, options.failAt())).uid("witness").setParallelism(1);
         if (options.oneSource()) {
             numbers.setMaxParallelism(1);

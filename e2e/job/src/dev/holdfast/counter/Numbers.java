@@ -19,14 +19,17 @@ final class Numbers extends NumberSequenceSource {
     private static final int PER_SECOND = 5;
 
     private final long end;
+    private final long pending;
 
-    Numbers(long end) {
+    Numbers(long end, long pending) {
         super(1, Long.MAX_VALUE - 1);
         this.end = end;
+        this.pending = pending;
     }
 
     @Override
     public SourceReader<Long, NumberSequenceSplit> createReader(SourceReaderContext context) {
+        context.metricGroup().setPendingRecordsGauge(() -> pending);
         var reader = new IteratorSourceReader<Long, NumberSequenceIterator, NumberSequenceSplit>(context) {
             private long latest;
 

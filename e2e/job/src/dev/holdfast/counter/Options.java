@@ -12,8 +12,9 @@ import java.util.List;
  * @param failInMain {@code --fail-in-main}: throw before any job is submitted
  * @param spareState {@code --spare-state}: add a stateful operator, for a later build to drop
  * @param oneSource {@code --one-source}: keep to one source, also where reactive mode would add more
+ * @param pending {@code --pending N}: report this many records as waiting to be read
  */
-record Options(String journal, long records, long failAt, boolean failInMain, boolean spareState, boolean oneSource) {
+record Options(String journal, long records, long failAt, boolean failInMain, boolean spareState, boolean oneSource, long pending) {
     static Options parse(String[] args) {
         String journal = null;
         long records = Long.MAX_VALUE;
@@ -21,6 +22,7 @@ record Options(String journal, long records, long failAt, boolean failInMain, bo
         boolean failInMain = false;
         boolean spareState = false;
         boolean oneSource = false;
+        long pending = 0;
         for (Iterator<String> rest = List.of(args).iterator(); rest.hasNext(); ) {
             String flag = rest.next();
             switch (flag) {
@@ -30,14 +32,15 @@ record Options(String journal, long records, long failAt, boolean failInMain, bo
                 case "--fail-in-main" -> failInMain = true;
                 case "--spare-state" -> spareState = true;
                 case "--one-source" -> oneSource = true;
+                case "--pending" -> pending = Long.parseLong(value(flag, rest));
                 default -> throw new IllegalArgumentException(
-                        "unknown argument " + flag + "; use --journal, --records, --fail-at, --fail-in-main, --spare-state or --one-source");
+                        "unknown argument " + flag + "; use --journal, --records, --fail-at, --fail-in-main, --spare-state, --one-source or --pending");
             }
         }
         if (journal == null) {
             throw new IllegalArgumentException("--journal FILE is required");
         }
-        return new Options(journal, records, failAt, failInMain, spareState, oneSource);
+        return new Options(journal, records, failAt, failInMain, spareState, oneSource, pending);
     }
 
     private static String value(String flag, Iterator<String> rest) {
