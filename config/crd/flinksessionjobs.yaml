@@ -245,6 +245,23 @@ spec:
                           type: string
                         description: Parallelism is that of each vertex, by its id.
                         type: object
+                      untuned:
+                        description: Untuned is what the spec had in place of those
+                          three as they were worked out. An edit of it ends the tuning.
+                        properties:
+                          memory:
+                            description: Memory is a TaskManager's, or its request.
+                            type: string
+                          memoryLimit:
+                            description: MemoryLimit is its limit.
+                            type: string
+                          options:
+                            additionalProperties:
+                              type: string
+                            description: Options are those of the tuned ones that
+                              the spec sets.
+                            type: object
+                        type: object
                     type: object
                   rescale:
                     description: Rescale is the latest change of the overrides, until
@@ -279,6 +296,24 @@ spec:
                               type: string
                             description: Parallelism is that of each vertex, by its
                               id.
+                            type: object
+                          untuned:
+                            description: Untuned is what the spec had in place of
+                              those three as they were worked out. An edit of it ends
+                              the tuning.
+                            properties:
+                              memory:
+                                description: Memory is a TaskManager's, or its request.
+                                type: string
+                              memoryLimit:
+                                description: MemoryLimit is its limit.
+                                type: string
+                              options:
+                                additionalProperties:
+                                  type: string
+                                description: Options are those of the tuned ones that
+                                  the spec sets.
+                                type: object
                             type: object
                         type: object
                       stage:

@@ -2,19 +2,13 @@ package record
 
 import (
 	"maps"
-	"slices"
-	"strings"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
 
 	"github.com/holdfast-operator/holdfast/shared/api/v1beta1"
 	"github.com/holdfast-operator/holdfast/shared/flinkconf"
 	"github.com/holdfast-operator/holdfast/shared/settings"
-	"github.com/holdfast-operator/holdfast/shared/specdiff"
 )
-
-const memoryOptions flinkconf.Key = "taskmanager.memory."
 
 // OverridesFor returns those of the autoscaler's overrides that go with a spec.
 func (r *Record) OverridesFor(wanted *settings.Resolved) v1beta1.Overrides {
@@ -26,24 +20,6 @@ func (r *Record) OverridesFor(wanted *settings.Resolved) v1beta1.Overrides {
 	default:
 		return o
 	}
-}
-
-// endsTuning goes by the edit, and not by the option alone: a job that was taken over may have been tuned by a default
-// of the other operator.
-func (r *Record) endsTuning(wanted *settings.Resolved) bool {
-	return !wanted.TunesMemory() && (r.Spec == nil || wanted.With(r.Spec).TunesMemory())
-}
-
-// outdatesTuning reports whether a spec changes what the tuned sizes were worked out from, so that they might not start a TaskManager.
-func (r *Record) outdatesTuning(wanted *settings.Resolved) bool {
-	if r.Spec == nil {
-		return false
-	}
-	return slices.ContainsFunc(specdiff.Diff(r.Spec, wanted.Spec).Paths(), func(path string) bool {
-		key := flinkconf.Key(strings.TrimSuffix(strings.TrimPrefix(path, "spec.flinkConfiguration["), "]"))
-		_, tuned := r.Autoscaler.Overrides.Options[string(key)]
-		return key == flinkconf.TaskSlots || key.HasPrefix(memoryOptions) && !tuned
-	})
 }
 
 // Scaled returns a spec as it is to be deployed: with the overrides that go with it.
@@ -106,41 +82,9 @@ func withOptions(r *settings.Resolved, options map[string]string) *v1beta1.Flink
 	return spec
 }
 
-func memoryOf(tm *v1beta1.TaskManagerSpec) (request, limit string) {
-	switch {
-	case tm == nil:
-	case tm.Resources.InUse():
-		return tm.Resources.Requests[corev1.ResourceMemory].String(), tm.Resources.Limits[corev1.ResourceMemory].String()
-	case tm.Resource != nil:
-		return tm.Resource.Memory, ""
-	}
-	return "", ""
-}
-
-// setMemory replaces the sizes that a spec gives, and adds none.
-func setMemory(tm *v1beta1.TaskManagerSpec, request, limit string) {
-	replace := func(list v1beta1.ResourceList, size string) {
-		if size != "" && !list[corev1.ResourceMemory].IsZero() {
-			list[corev1.ResourceMemory] = v1beta1.NewQuantity(size)
-		}
-	}
-	switch {
-	case tm == nil:
-	case tm.Resources.InUse():
-		replace(tm.Resources.Requests, request)
-		replace(tm.Resources.Limits, limit)
-	case tm.Resource != nil && request != "":
-		tm.Resource.Memory = request
-	}
-}
-
 // overridesIn returns what the Apache operator's autoscaler has laid over the user's spec in the one that it recorded.
 func overridesIn(recorded, wanted *v1beta1.FlinkDeploymentSpec) (o v1beta1.Overrides) {
-	options := func(spec *v1beta1.FlinkDeploymentSpec) flinkconf.Config {
-		flat, _ := flinkconf.Flatten(spec.FlinkConfiguration.JSON()) // The spec rules report it.
-		return flinkconf.Merge(flat)
-	}
-	deployed, written := options(recorded), options(wanted)
+	deployed, written := optionsOf(recorded), optionsOf(wanted)
 	if deployed[flinkconf.ParallelismOverrides] != written[flinkconf.ParallelismOverrides] {
 		o.Parallelism, _ = flinkconf.ParseMap(deployed[flinkconf.ParallelismOverrides])
 	}
@@ -156,14 +100,12 @@ func overridesIn(recorded, wanted *v1beta1.FlinkDeploymentSpec) (o v1beta1.Overr
 	if len(changes) > 0 {
 		o.Options = changes
 		o.Memory, o.MemoryLimit = memoryOf(recorded.TaskManager)
+		o.Untuned = Untuned(wanted, o)
 	}
 	return o
 }
 
-// tuned tells memory tuning from an edit that has yet to be deployed. Tuning always sets a fraction of overhead, which
-// may well be the user's own, and leaves the framework no heap.
-func tuned(deployed, written flinkconf.Config) bool {
-	const overhead, heap = memoryOptions + "jvm-overhead.fraction", memoryOptions + "framework.heap.size"
-	size, err := flinkconf.ParseSize(deployed[heap])
-	return deployed[overhead] != "" && (deployed[overhead] != written[overhead] || err == nil && size == 0)
+func optionsOf(spec *v1beta1.FlinkDeploymentSpec) flinkconf.Config {
+	flat, _ := flinkconf.Flatten(spec.FlinkConfiguration.JSON()) // The spec rules report it.
+	return flinkconf.Merge(flat)
 }

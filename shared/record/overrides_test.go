@@ -58,5 +58,18 @@ var _ = Describe("What the Apache operator's autoscaler has set", func() {
 		Entry("that turns tuning off", tunes("false")),
 		Entry("of the slots, which each need buffers", Option("taskmanager.numberOfTaskSlots", "8")),
 		Entry("of a pool that has to fit beside the tuned ones", Option("taskmanager.memory.task.off-heap.size", "900m")),
+		Entry("of the total", Edit("taskManager: {resource: {memory: 8g}}")),
+		Entry("of a tuned pool", Option("taskmanager.memory.jvm-metaspace.size", "500m")),
 	)
+
+	It("keeps its tuned memory if the user's is only spelt another way", func() {
+		r := takeOver("taskManager: {resource: {memory: 2g}}", All(tuning, smaller))
+		Expect(changes(r, "taskManager: {resource: {memory: 2048m}}")).To(BeEmpty())
+	})
+
+	It("keeps tuned memory that was stored without the user's own", func() {
+		r := takeOver(Option("taskmanager.memory.managed.size", "100m"), All(tuning, smaller))
+		r.Autoscaler.Overrides.Untuned = nil
+		Expect(changes(r, Option("taskmanager.memory.managed.size", "100m"))).To(BeEmpty())
+	})
 })

@@ -3,7 +3,6 @@ package bluegreen
 import (
 	"encoding/json"
 	"fmt"
-	"reflect"
 
 	"github.com/holdfast-operator/holdfast/reconciler/internal/render"
 	"github.com/holdfast-operator/holdfast/shared/api/v1beta1"
@@ -98,9 +97,12 @@ func (p *pass) tampered() bool {
 
 // successor returns the new side, with what the autoscaler has learnt on the old.
 func (p *pass) successor(template *v1beta1.FlinkDeploymentSpec) *v1beta1.FlinkDeployment {
-	side := p.draft(template, p.status.Switch.To)
-	overrides := p.active().Status.Autoscaler.Overrides
-	if !reflect.ValueOf(overrides).IsZero() && !p.rec.Resets(template) {
+	side, rec := p.draft(template, p.status.Switch.To), p.rec
+	rec.Autoscaler = p.active().Status.Autoscaler
+	if rescale := rec.Autoscaler.Rescale; rescale.Stage == v1beta1.RescaleDecided || rescale.Stage == v1beta1.RescaleDeployed {
+		rec.Autoscaler.Overrides = rescale.Previous // The others have yet to be seen working.
+	}
+	if overrides := rec.OverridesFor(p.resolve(template)); len(overrides.Parallelism)+len(overrides.Options) > 0 {
 		data, _ := json.Marshal(overrides) // Strings always encode.
 		side.Annotations[v1beta1.AnnotationOverrides] = string(data)
 	}

@@ -118,3 +118,31 @@ var _ = Describe("A switch", func() {
 		Expect(a.Sides[api.Blue].Spec.Job.InitialSavepointPath).To(HaveSuffix("chk-3"))
 	})
 })
+
+var _ = Describe("A new side's overrides", func() {
+	const autoscaled Edit = "flinkConfiguration: {job.autoscaler.enabled: 'true', job.autoscaler.memory.tuning.enabled: 'true'}"
+	inherited := func(status api.AutoscalerStatus, edit Edit) string {
+		a := newApp(autoscaled)
+		a.settle()
+		a.shows(api.Blue, api.JobRunning, func(rec *record.Record) { rec.Autoscaler = status })
+		a.apply(autoscaled, NewImage, edit)
+		a.settle()
+		return a.Sides[api.Green].Annotations[api.AnnotationOverrides]
+	}
+	at := func(parallelism string) api.Overrides {
+		return api.Overrides{Parallelism: map[string]string{"a": parallelism}}
+	}
+
+	It("are those from before a rescale that has yet to be seen working", func() {
+		status := api.AutoscalerStatus{Overrides: at("4"), Rescale: api.Rescale{Stage: api.RescaleDecided, Previous: at("2")}}
+		Expect(inherited(status, Unchanged)).To(MatchJSON(`{"parallelism": {"a": "2"}}`))
+	})
+
+	It("have the tuned memory unless the template changes what it was tuned from", func() {
+		tuned := at("2")
+		tuned.Options, tuned.Memory = map[string]string{"taskmanager.memory.network.max": "8m"}, "1000000000"
+		tuned.Untuned = record.Untuned(Spec(autoscaled), tuned)
+		Expect(inherited(api.AutoscalerStatus{Overrides: tuned}, Unchanged)).To(ContainSubstring("network.max"))
+		Expect(inherited(api.AutoscalerStatus{Overrides: tuned}, "taskManager: {resource: {memory: 8g}}")).To(MatchJSON(`{"parallelism": {"a": "2"}}`))
+	})
+})

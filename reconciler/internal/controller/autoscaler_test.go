@@ -92,6 +92,16 @@ var _ = Describe("The autoscaler", func() {
 		Expect(deployed()).To(And(Not(ContainSubstring("taskmanager.memory.network.max")), ContainSubstring(`"taskManager":{"resource":{"cpu":1,"memory":"2048m"`)))
 	})
 
+	It("gives way to an edit of the memory that it has tuned", func(ctx SpecContext) {
+		w := balanced(ctx, flink1, autoscaler("memory.tuning.enabled", "true")).under(heavy).untilParallelism(2)
+		Expect(w.get().Status.Autoscaler.Overrides.Memory).NotTo(BeEmpty())
+
+		w.apply(func(fd *api.FlinkDeployment) { fd.Spec.TaskManager.Resource.Memory = "3g" }).untilRestarted().expectContinuous()
+		Expect(w.attempt().Parallelism).To(Equal(2))
+		Expect(w.get().Status.ReconciliationStatus.LastReconciledSpec).To(And(ContainSubstring(`"memory":"3g"`), Not(ContainSubstring("network.max"))))
+		Expect(w.get().Status.Autoscaler.Overrides).To(And(HaveField("Options", BeEmpty()), HaveField("Untuned", BeNil())))
+	})
+
 	It("hands tuned memory back as the Apache operator stores it", func(ctx SpecContext) {
 		w := balanced(ctx, flink1, autoscaler("memory.tuning.enabled", "true")).under(heavy).untilParallelism(2)
 		w.apply(handBack).until("the hand-back", func() bool { return w.get().Status.Deployed == nil })

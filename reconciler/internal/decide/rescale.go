@@ -8,6 +8,7 @@ import (
 	"github.com/holdfast-operator/holdfast/reconciler/internal/render"
 	"github.com/holdfast-operator/holdfast/shared/api/v1beta1"
 	"github.com/holdfast-operator/holdfast/shared/plan"
+	"github.com/holdfast-operator/holdfast/shared/record"
 	"github.com/holdfast-operator/holdfast/shared/rules"
 	"github.com/holdfast-operator/holdfast/shared/settings"
 )
@@ -49,6 +50,7 @@ func (p *pass) beginRescale(r autoscale.Rescale) {
 	status.Rescale = v1beta1.Rescale{
 		Stage: v1beta1.RescaleDecided, DecidedAt: stamp(p.Now), Generation: p.Resource.GetGeneration(), Previous: status.Overrides,
 	}
+	r.Overrides.Untuned = record.Untuned(p.Resource.ApplicationSpec(), r.Overrides)
 	status.Overrides, status.History, p.tempted = r.Overrides, r.History.String(), true
 	p.note(EventReason(autoscale.EventScalingReport), r.Report)
 }
@@ -160,7 +162,7 @@ func (p *pass) verdict(c rules.Case, scaled *settings.Resolved) rules.Verdict {
 func (p *pass) deployedOverrides(t target) {
 	status, to := &p.rec.Autoscaler, t.change.To
 	if t.wanted {
-		status.Overrides = p.rec.OverridesFor(to)
+		status.Overrides = p.rec.OverridesFor(p.resolve(p.Resource.ApplicationSpec()))
 	}
 	switch {
 	case !to.Autoscaled(), t.wanted && p.rec.Resets(to.Spec):

@@ -30,6 +30,18 @@ type Overrides struct {
 	Memory string `json:"memory,omitempty"`
 	// MemoryLimit is its limit.
 	MemoryLimit string `json:"memoryLimit,omitempty"`
+	// Untuned is what the spec had in place of those three as they were worked out. An edit of it ends the tuning.
+	Untuned *UntunedMemory `json:"untuned,omitempty"`
+}
+
+// UntunedMemory is a TaskManager's memory as the user wrote it.
+type UntunedMemory struct {
+	// Options are those of the tuned ones that the spec sets.
+	Options map[string]string `json:"options,omitempty"`
+	// Memory is a TaskManager's, or its request.
+	Memory string `json:"memory,omitempty"`
+	// MemoryLimit is its limit.
+	MemoryLimit string `json:"memoryLimit,omitempty"`
 }
 
 // Rescale is a change of the overrides that can still be taken back.
