@@ -1,6 +1,7 @@
 package main_test
 
 import (
+	"encoding/json"
 	"maps"
 	"os"
 	"path/filepath"
@@ -18,6 +19,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/holdfast-operator/holdfast/shared/api/v1beta1"
+	"github.com/holdfast-operator/holdfast/shared/record"
 	"github.com/holdfast-operator/holdfast/shared/spectest"
 )
 
@@ -127,3 +129,10 @@ var _ = DescribeTableSubtree("The CRD", func(kind string) {
 		}
 	})
 }, EntryDescription("of %s"), kinds)
+
+var _ = It("gives a new FlinkBlueGreenDeployment a status that either operator can start from", func() {
+	var status v1beta1.FlinkBlueGreenDeploymentStatus
+	Expect(json.Unmarshal(root(ours()[v1beta1.KindFlinkBlueGreenDeployment]).Properties["status"].Default.Raw, &status)).To(Succeed())
+	Expect(status.BlueGreenState).To(Equal(v1beta1.InitializingBlue))
+	Expect(record.ForeignBlueGreen(&status)).To(BeFalse())
+})

@@ -41,6 +41,10 @@ func adjust(s *schema, path string) {
 func startUnobserved(root *schema) {
 	status := root.Properties["status"]
 	status.Default = &apiextensionsv1.JSON{Raw: []byte(`{"observedGeneration":-1}`)}
+	if _, blueGreen := status.Properties["blueGreenState"]; blueGreen {
+		// The Apache operator writes this only where there is no status, and fails on one without it.
+		status.Default.Raw = []byte(`{"blueGreenState":"INITIALIZING_BLUE","observedGeneration":-1}`)
+	}
 	root.Properties["status"] = status
 }
 

@@ -37,9 +37,10 @@ func BlueGreenSpec(status *v1beta1.FlinkBlueGreenDeploymentStatus) (spec *v1beta
 	return e.Spec, nil
 }
 
-// ForeignBlueGreen reports whether the Apache operator wrote a status.
+// ForeignBlueGreen reports whether the Apache operator wrote a status. The CRD's default is no one's.
 func ForeignBlueGreen(status *v1beta1.FlinkBlueGreenDeploymentStatus) bool {
-	return status.Deployed == nil && status.BlueGreenState != ""
+	untouched := status.BlueGreenState == v1beta1.InitializingBlue && status.LastReconciledSpec == "" && status.JobStatus.State == ""
+	return status.Deployed == nil && status.BlueGreenState != "" && !untouched
 }
 
 // ReadBlueGreen returns the record that a template is judged against: the template that is

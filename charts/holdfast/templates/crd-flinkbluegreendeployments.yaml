@@ -9579,6 +9579,7 @@ spec:
             type: object
           status:
             default:
+              blueGreenState: INITIALIZING_BLUE
               observedGeneration: -1
             description: Status is which side is active, and how far a switch has
               come.
