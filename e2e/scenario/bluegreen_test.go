@@ -46,9 +46,9 @@ func (p pair) offer(ctx context.Context, grace string, edits ...edit) (string, e
 	return (&job{manifest: parent}).offer(ctx, nil, lean...)
 }
 
-func (p pair) apply(ctx context.Context, grace string, edits ...edit) string {
+func (p pair) apply(ctx context.Context, edits ...edit) string {
 	GinkgoHelper()
-	out, err := p.offer(ctx, grace, edits...)
+	out, err := p.offer(ctx, ample, edits...)
 	Expect(err).NotTo(HaveOccurred())
 	p.manifest = p.edited(edits)
 	return out
@@ -95,7 +95,7 @@ func (p pair) output(ctx context.Context, color api.Color) rig.Output {
 func (p pair) switches(ctx context.Context, to api.Color, edits ...edit) {
 	GinkgoHelper()
 	before := p.output(ctx, to.Other())
-	Expect(p.apply(ctx, ample, edits...)).To(ContainSubstring("records can be emitted twice"))
+	Expect(p.apply(ctx, edits...)).To(ContainSubstring("records can be emitted twice"))
 	Expect(p.await(ctx, api.ReasonJobRunning).Active.Color).To(Equal(to))
 	p.expectOnly(ctx, to)
 
@@ -138,7 +138,7 @@ var _ = Describe("A blue/green deployment", Label("bluegreen"), func() {
 		}
 
 		It("starts on blue", func(ctx SpecContext) {
-			p.apply(ctx, ample)
+			p.apply(ctx)
 			Expect(p.await(ctx, api.ReasonJobRunning).BlueGreenState).To(Equal(api.ActiveBlue))
 			Eventually(ctx, func() int64 { return p.output(ctx, api.Blue).Latest().Durable }).Should(BeNumerically(">", 0))
 			p.expectOnly(ctx, api.Blue)
@@ -164,7 +164,7 @@ var _ = Describe("A blue/green deployment", Label("bluegreen"), func() {
 		})
 
 		It("aborts a release that cannot restore the savepoint", unsimulated, func(ctx SpecContext) {
-			AddReportEntry("cause", aborts(ctx, "45 s", withoutArg("--spare-state")))
+			AddReportEntry("cause", aborts(ctx, "45 s", withoutSpareState))
 		})
 
 		It("aborts a release that does not start at its deadline", unsimulated, func(ctx SpecContext) {

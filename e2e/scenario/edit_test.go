@@ -75,12 +75,10 @@ func args(more ...string) edit {
 	}
 }
 
-func withoutArg(arg string) edit {
-	return func(manifest *unstructured.Unstructured) {
-		present, _, _ := unstructured.NestedStringSlice(manifest.Object, "spec", "job", "args")
-		rest := slices.DeleteFunc(present, func(a string) bool { return a == arg })
-		Expect(unstructured.SetNestedStringSlice(manifest.Object, rest, "spec", "job", "args")).To(Succeed())
-	}
+func withoutSpareState(manifest *unstructured.Unstructured) {
+	present, _, _ := unstructured.NestedStringSlice(manifest.Object, "spec", "job", "args")
+	rest := slices.DeleteFunc(present, func(a string) bool { return a == "--spare-state" })
+	Expect(unstructured.SetNestedStringSlice(manifest.Object, rest, "spec", "job", "args")).To(Succeed())
 }
 
 func withoutHA(manifest *unstructured.Unstructured) {

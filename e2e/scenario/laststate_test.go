@@ -71,7 +71,7 @@ var _ = Describe("A last-state job with allowNonRestoredState that drops a state
 		)
 		BeforeAll(func(ctx SpecContext) {
 			j = newJob(ctx, flink, mode(lastState), merge("job: {allowNonRestoredState: true}"))
-			keep, drop = args("--spare-state"), withoutArg("--spare-state")
+			keep, drop = args("--spare-state"), withoutSpareState
 			if local != nil {
 				const dropped = "counter:drops-an-operator"
 				local.Simulator().Publish(dropped, model.CannotRestore)

@@ -122,7 +122,7 @@ var _ = Describe("A release", Label("faults"), unsimulated, func() {
 			const rootCause = "Cannot map checkpoint/savepoint state"
 			Eventually(ctx, j.status).Should(HaveField("LifecycleState", api.LifecycleStable))
 			attempts := len(j.output(ctx))
-			j.apply(ctx, withoutArg("--spare-state"))
+			j.apply(ctx, withoutSpareState)
 			Eventually(ctx, j.status).Should(HaveField("Error", ContainSubstring(rootCause)))
 
 			By("bringing the deadline forward, which a slow start could otherwise have missed")

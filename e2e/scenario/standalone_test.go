@@ -34,7 +34,7 @@ var _ = Describe("A standalone application in reactive mode", func() {
 		})
 
 		It("keeps its count across an upgrade that is allowed to drop an operator's state", func(ctx SpecContext) {
-			j.carryOn(ctx, j.otherImage, withoutArg("--spare-state"), merge("job: {allowNonRestoredState: true}")).expectFromSavepoint()
+			j.carryOn(ctx, j.otherImage, withoutSpareState, merge("job: {allowNonRestoredState: true}")).expectFromSavepoint()
 			j.awaitGuard(ctx)
 		})
 

@@ -54,7 +54,8 @@ var _ = Describe("The autoscaler's options", func() {
 		for _, row := range rowsUnder(Outside("compat/autoscaler.md")[0], "9. ") {
 			option, known := settings.Lookup(flinkconf.Key(prefix + row.names[0]))
 			Expect(known).To(BeTrue(), row.names[0])
-			Expect(option.Reach == settings.Nowhere).To(Equal(strings.Contains(row.names[0], "custom-") || strings.HasSuffix(row.names[0], ".class")), option.Name)
+			inert, ofPlugin := option.Reach == settings.Nowhere, strings.Contains(row.names[0], "custom-") || strings.HasSuffix(row.names[0], ".class")
+			Expect(inert).To(Equal(ofPlugin), option.Name)
 			if !derived[row.names[0]] {
 				Expect(plain(option.Default)).To(Equal(plain(row.cells[1])), option.Name)
 			}

@@ -26,7 +26,8 @@ var _ = Describe("The autoscaler", func() {
 			Expect(w.autoscaler().Overrides.Parallelism).To(HaveKeyWithValue(model.CountVertex, "2"))
 			w.under(light).untilParallelism(1).expectContinuous()
 
-			Expect(w.runID() == before.Status.Run.ID).To(Equal(inPlace))
+			sameRun := w.runID() == before.Status.Run.ID
+			Expect(sameRun).To(Equal(inPlace))
 			Expect(w.job.Attempts()).To(HaveLen(3))
 			Expect(w.get()).To(And(HaveField("Spec", before.Spec), HaveField("Generation", before.Generation)))
 			Expect(w.eventsOf("ScalingReport")).To(HaveExactElements(ContainSubstring("Parallelism 1 -> 2"), ContainSubstring("Parallelism 2 -> 1")))
@@ -46,7 +47,8 @@ var _ = Describe("The autoscaler", func() {
 		s.under(heavy)
 		Expect(s.untilGuestCheckpointed().attempt().Parallelism).To(Equal(2))
 		s.expectContinuous()
-		Expect(s.guest().Status.JobStatus.JobID == id).To(Equal(inPlace))
+		sameJob := s.guest().Status.JobStatus.JobID == id
+		Expect(sameJob).To(Equal(inPlace))
 		Expect(s.warnings()).To(BeEmpty())
 	}, Entry("in place", true, adaptive), Entry("by a savepoint", false, flink1))
 

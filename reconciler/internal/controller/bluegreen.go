@@ -77,7 +77,7 @@ func (r BlueGreens) reconcile(ctx context.Context, key client.ObjectKey) (reconc
 		return reconcile.Result{}, err
 	}
 	if why := r.leftAlone(bg); why != nil {
-		announce(ctx, r.events, bg, decide.Event{Reason: decide.EventReason(why.reason), Message: why.message})
+		announce(ctx, r.events, bg, *why)
 		return routineLook(r.Settings.Current(), bg), nil
 	}
 	if bg.Status.ObservedGeneration == bg.Generation && meta.IsStatusConditionTrue(bg.Status.Conditions, v1beta1.ConditionReady) {
@@ -118,11 +118,13 @@ func (r BlueGreens) allIsWell(ctx context.Context, s bluegreen.Situation) bool {
 	return semantic.DeepEqual(live, render.IngressOver(live, wanted))
 }
 
-func (r BlueGreens) leftAlone(bg *v1beta1.FlinkBlueGreenDeployment) *untouchableError {
-	if bg.Status.Deployed != nil {
+// leftAlone returns why the resource is the Apache operator's, if it is.
+func (r BlueGreens) leftAlone(bg *v1beta1.FlinkBlueGreenDeployment) *decide.Event {
+	why := awaitingAdoption(r.Settings.Current(), bg, record.ForeignBlueGreen(&bg.Status))
+	if why == nil || bg.Status.Deployed != nil {
 		return nil
 	}
-	return awaitingAdoption(r.Settings.Current(), bg, record.ForeignBlueGreen(&bg.Status))
+	return &decide.Event{Reason: decide.EventReason(why.reason), Message: why.message}
 }
 
 func (r BlueGreens) observe(ctx context.Context, reader client.Reader, bg *v1beta1.FlinkBlueGreenDeployment) (s bluegreen.Situation, err error) {
