@@ -25,7 +25,7 @@ type shape struct {
 	FreeForm    bool              `yaml:"x-kubernetes-preserve-unknown-fields"`
 	Description string            `yaml:"description"`
 	// Default is not applied: only the status has one, and that of a manifest is never read.
-	Default map[string]int64 `yaml:"default"`
+	Default others `yaml:"default"`
 
 	// load returns the shape that this one stands in for, if it was left for later.
 	load func() (*shape, error)
