@@ -11,6 +11,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/holdfast-operator/holdfast/reconciler/internal/autoscale"
+	"github.com/holdfast-operator/holdfast/shared/spectest"
 )
 
 const (
@@ -86,9 +87,9 @@ type day struct {
 	busyHours, subtaskHours float64
 }
 
-func simulate(seed uint64, sizedFor float64, scales bool) *day {
+func simulate(seed uint64, sizedFor float64, scales bool, edits ...spectest.Edit) *day {
 	d := &day{stages: pipeline(sizedFor), random: rand.New(rand.NewPCG(seed, 0)), arrived: []float64{0}, soonestDown: 24 * time.Hour}
-	d.job = running(d.stages[0].vertex, d.stages[1].vertex, d.stages[2].vertex)
+	d.job = running(d.stages[0].vertex, d.stages[1].vertex, d.stages[2].vertex).with(edits...)
 	drift := 0.0
 	for at := tick; at <= 24*time.Hour; at += tick {
 		// The drift has a deviation of 8%, and lasts for about a quarter of an hour.
@@ -167,12 +168,14 @@ var _ = Describe("Over a day of varying load, a job with the default options", f
 		It(fmt.Sprintf("keeps up and does not oscillate, with seed %d", seed), func() {
 			scaled := simulate(seed, demand(0), true)
 			fixed := simulate(seed, demand(12*time.Hour), false)
-			AddReportEntry("day", fmt.Sprintf("scaled: %s\nfixed: %s", scaled, fixed), ReportEntryVisibilityFailureOrVerbose)
+			hasty := simulate(seed, demand(0), true, option("scale-down.interval", "0s"))
+			AddReportEntry("day", fmt.Sprintf("scaled: %s\nfixed: %s\nwith no scale-down delay: %s", scaled, fixed, hasty), ReportEntryVisibilityFailureOrVerbose)
 
 			Expect(scaled.worstBacklog).To(BeNumerically("<=", 5*time.Minute))
 			Expect(scaled.behind).To(BeNumerically("<=", 30*time.Minute))
 			Expect(scaled.rescales).To(BeNumerically("<=", 7))
 			Expect(scaled.reversals).To(BeNumerically("<=", 1), "the wave itself turns once")
+			Expect(hasty.reversals).To(BeNumerically(">", 1), "this day should tempt it to oscillate")
 			Expect(scaled.soonestDown).To(BeNumerically(">=", time.Hour))
 			Expect(scaled.slotHours).To(BeNumerically("<", 0.7*fixed.slotHours))
 		})
