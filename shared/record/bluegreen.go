@@ -44,7 +44,7 @@ func ForeignBlueGreen(status *v1beta1.FlinkBlueGreenDeploymentStatus) bool {
 }
 
 // ReadBlueGreen returns the record that a template is judged against: the template that is
-// deployed, with the job and the state of the active side. That is nil if it is missing.
+// deployed, with the job, the state and the overrides of the active side. That is nil if it is missing.
 func ReadBlueGreen(status *v1beta1.FlinkBlueGreenDeploymentStatus, active *v1beta1.FlinkDeployment) (Record, error) {
 	spec, err := BlueGreenSpec(status)
 	if spec == nil || status.Deployed == nil {
@@ -59,6 +59,6 @@ func ReadBlueGreen(status *v1beta1.FlinkBlueGreenDeploymentStatus, active *v1bet
 	side.State.EverRan = side.State.EverRan || status.EverRan
 	return Record{
 		Spec: &spec.Template.Spec, Deployed: *status.Deployed, Stable: side.Stable, StableSpec: side.StableSpec,
-		Run: side.Run, State: side.State, Job: side.Job, JobManager: side.JobManager,
+		Run: side.Run, State: side.State, Job: side.Job, JobManager: side.JobManager, Autoscaler: side.Autoscaler, OfTemplate: true,
 	}, nil
 }

@@ -1,12 +1,14 @@
 package record
 
 import (
+	"encoding/json"
 	"maps"
 
 	"k8s.io/utils/ptr"
 
 	"github.com/holdfast-operator/holdfast/shared/api/v1beta1"
 	"github.com/holdfast-operator/holdfast/shared/flinkconf"
+	"github.com/holdfast-operator/holdfast/shared/plan"
 	"github.com/holdfast-operator/holdfast/shared/settings"
 )
 
@@ -36,6 +38,24 @@ func (r *Record) Scaled(wanted *settings.Resolved) *settings.Resolved {
 	spec := withOptions(wanted, changes)
 	setMemory(spec.TaskManager, o.Memory, o.MemoryLimit)
 	return wanted.With(spec)
+}
+
+// ChangeTo returns what it would change to deploy a spec, with the overrides that go with it.
+func (r *Record) ChangeTo(wanted *settings.Resolved) plan.Change {
+	deployed := wanted.With(r.Spec)
+	if r.OfTemplate {
+		deployed = r.Scaled(deployed)
+	}
+	return plan.Between(deployed, r.Scaled(wanted))
+}
+
+// ParseOverrides reads overrides that anyone may have written, and keeps only what the autoscaler could have set.
+func ParseOverrides(text string) (o v1beta1.Overrides, _ error) {
+	if err := json.Unmarshal([]byte(text), &o); err != nil {
+		return v1beta1.Overrides{}, err
+	}
+	maps.DeleteFunc(o.Options, func(key, _ string) bool { return !flinkconf.Key(key).HasPrefix(memoryOptions) })
+	return o, nil
 }
 
 // overOwn lays the autoscaler's parallelisms over the user's own, which win only for an excluded vertex.

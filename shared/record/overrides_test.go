@@ -73,3 +73,8 @@ var _ = Describe("What the Apache operator's autoscaler has set", func() {
 		Expect(changes(r, Option("taskmanager.memory.managed.size", "100m"))).To(BeEmpty())
 	})
 })
+
+var _ = It("Overrides in an annotation set no option but those of memory", func() {
+	Expect(record.ParseOverrides(`{"options": {"taskmanager.memory.network.max": "8m", "high-availability.type": "NONE"}}`)).
+		To(HaveField("Options", Equal(map[string]string{"taskmanager.memory.network.max": "8m"})))
+})

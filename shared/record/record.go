@@ -29,6 +29,8 @@ type Record struct {
 	Stable bool
 	// Foreign reports whether the Apache operator wrote the status.
 	Foreign bool
+	// OfTemplate reports that Spec is a blue/green template, and so lacks the overrides that its job has.
+	OfTemplate bool
 
 	Deployed      v1beta1.Deployed
 	Run           v1beta1.Run

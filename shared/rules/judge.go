@@ -55,7 +55,7 @@ func Judge(c Case) Verdict {
 		return c.verdict(findings)
 	}
 
-	change := plan.Between(to.With(c.Record.Spec), c.Record.Scaled(to))
+	change := c.Record.ChangeTo(to)
 	var badRestore Findings
 	change.RestoreFrom, badRestore = c.PendingRestore()
 	findings = slices.Concat(findings, c.newSideFaults(change, findings), badRestore)

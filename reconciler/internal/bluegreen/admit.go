@@ -87,7 +87,7 @@ func (p *pass) withdraw(cause string) {
 // restarts reports whether the resource's template differs from the deployed one by more than a change in place.
 func (p *pass) restarts() bool {
 	t := p.Resource.Spec.Template
-	return p.deployed != nil && t != nil && specdiff.Diff(p.rec.Spec, &t.Spec).Class() > specdiff.InPlace
+	return p.deployed != nil && t != nil && p.rec.ChangeTo(p.resolve(&t.Spec)).Diff.Class() > specdiff.InPlace
 }
 
 // abortIfAsked carries out a new value of holdfast.dev/abort.

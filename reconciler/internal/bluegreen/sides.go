@@ -59,7 +59,12 @@ func (p *pass) labelled(live *v1beta1.FlinkDeployment, color v1beta1.Color) *v1b
 	if p.handingBack() {
 		inherited.Annotations = append(inherited.Annotations, v1beta1.AnnotationHandBack)
 	}
-	return render.Side(p.Resource, live, color, role, inherited)
+	side := render.Side(p.Resource, live, color, role, inherited)
+	delete(side.Annotations, v1beta1.AnnotationSwitching)
+	if sw := p.status.Switch; sw != nil && sw.Phase != v1beta1.SwitchRetiring && role == v1beta1.RoleActive {
+		side.Annotations[v1beta1.AnnotationSwitching] = "true"
+	}
+	return side
 }
 
 // relabel returns the edit that a side's metadata needs, or nil. The standby comes first, so that there are never two active sides.

@@ -62,6 +62,9 @@ func (a *app) apply(edits ...Edit) {
 func (a *app) store(step bluegreen.Step) {
 	a.last = step
 	report.BlueGreen(a.Resource, step, a.Now)
+	if step.Status.Switch == nil {
+		a.Snapshot = nil // Only that of a switch is observed.
+	}
 }
 
 // settle runs passes until one waits, and returns the active color, the reason and the sides that are left.

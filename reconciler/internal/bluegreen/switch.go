@@ -98,7 +98,6 @@ func (p *pass) tampered() bool {
 // successor returns the new side, with what the autoscaler has learnt on the old.
 func (p *pass) successor(template *v1beta1.FlinkDeploymentSpec) *v1beta1.FlinkDeployment {
 	side, rec := p.draft(template, p.status.Switch.To), p.rec
-	rec.Autoscaler = p.active().Status.Autoscaler
 	if rescale := rec.Autoscaler.Rescale; rescale.Stage == v1beta1.RescaleDecided || rescale.Stage == v1beta1.RescaleDeployed {
 		rec.Autoscaler.Overrides = rescale.Previous // The others have yet to be seen working.
 	}

@@ -84,8 +84,9 @@ var _ = Describe("A switch", func() {
 		a := switching()
 		delete(a.Sides, api.Green)
 		a.Resource.Status.Switch.To.UID = ""
-		a.Now = a.Now.Add(time.Hour)
-		Expect(bluegreen.Next(a.Situation).Action).To(HaveField("Resource", BeAssignableToTypeOf(&api.FlinkStateSnapshot{})))
+		a.NewID = "afresh"
+		Expect(a.after(time.Hour)).To(Equal(onTrial))
+		Expect(a.Snapshot.Name).To(HaveSuffix("afresh"))
 	})
 
 	It("does not replace a deleted side with one that was edited", func() {

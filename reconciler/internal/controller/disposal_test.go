@@ -57,7 +57,7 @@ var _ = DescribeTableSubtree("retention", func(tracking edit) {
 
 	It("gives an upgrade's savepoint one owner, and spares it until the release has checkpointed", func(ctx SpecContext) {
 		w := snapshotting(ctx, tracking, disposing, keepOne, holdfast("deployment.rollback.enabled", "true"))
-		w.flinkFaults(model.Faults{CheckpointsFail: true}).apply(release).until("the release", func() bool { return w.attempt().Image == newImage })
+		w.troubled(model.Faults{CheckpointsFail: true}).apply(release).until("the release", func() bool { return w.attempt().Image == newImage })
 		upgrade := w.attempt().RestoredFrom
 		Expect(w.run(3).owned()).To(ConsistOf(upgrade))
 
@@ -65,7 +65,7 @@ var _ = DescribeTableSubtree("retention", func(tracking edit) {
 		Expect(w.countEvents("Disposed of")).To(BeNumerically(">", 0), "the newer ones go")
 		Expect(w.savepoints()).To(ContainElement(upgrade))
 
-		w.flinkFaults(model.Faults{}).apply(savepointEvery("")).run(20)
+		w.troubled(model.Faults{}).apply(savepointEvery("")).run(20)
 		Expect(w.savepoints()).To(And(HaveLen(1), Not(ContainElement(upgrade)), ConsistOf(w.owned())))
 	})
 
@@ -92,11 +92,11 @@ var _ = DescribeTableSubtree("retention", func(tracking edit) {
 )
 
 var _ = It("keeps a job that has only a savepoint from going back past it", func(ctx SpecContext) {
-	w := newWorld(ctx, noHA).withSnapshots().flinkFaults(model.Faults{CheckpointsFail: true})
+	w := newWorld(ctx, noHA).withSnapshots().troubled(model.Faults{CheckpointsFail: true})
 	w.reconciler.Image = "holdfast-reconciler:1"
 	path := w.save("s")
 	w.run(3).crash().untilReason(api.ReasonNoRestorePoint).drop("s").untilSnapshot("s", api.ReasonStillNeeded)
-	Expect(w.flinkFaults(model.Faults{}).apply(restoreFrom("latest")).untilRestarted().attempt().RestoredFrom).To(Equal(path))
+	Expect(w.troubled(model.Faults{}).apply(restoreFrom("latest")).untilRestarted().attempt().RestoredFrom).To(Equal(path))
 })
 
 var _ = Describe("a deleted savepoint", func() {
@@ -111,13 +111,13 @@ var _ = Describe("a deleted savepoint", func() {
 	})
 
 	It("stays while it is the job's newest state, and when the job ends on it", func(ctx SpecContext) {
-		w := snapshotting(ctx).flinkFaults(model.Faults{CheckpointsFail: true}).run(3)
+		w := snapshotting(ctx).troubled(model.Faults{CheckpointsFail: true}).run(3)
 		path := w.save("s")
 		Expect(w.drop("s").untilSnapshot("s", api.ReasonStillNeeded)).To(ContainSubstring("newer checkpoint"))
 
 		Expect(w.job.Fail(ctx, "java.lang.Error")).To(Succeed())
 		Expect(w.untilReason(api.ReasonJobFailed).run(5).get().Status.State.Base.Path).To(Equal(path))
-		Expect(w.flinkFaults(model.Faults{}).apply(restart).untilRestarted().attempt().RestoredFrom).To(Equal(path))
+		Expect(w.troubled(model.Faults{}).apply(restart).untilRestarted().attempt().RestoredFrom).To(Equal(path))
 		Expect(w.untilDropped("s").savepoints()).To(BeEmpty())
 	})
 

@@ -76,6 +76,20 @@ var _ = Describe("A rescale by restart", func() {
 		w.troubled(model.Faults{}).untilParallelism(1).expectContinuous()
 	})
 
+	It("is undone all the same after an edit that restarts nothing", func(ctx SpecContext) {
+		w := balanced(ctx, flink1, holdfast("deployment.readiness.timeout", "20 s")).troubled(model.Faults{RoomForOne: true})
+		w.under(heavy).untilReason(api.ReasonStarting).apply(autoscaler("history.max.count", "4"))
+		w.untilSetback(1).untilRestarted().expectContinuous()
+	})
+
+	It("is not blamed for a release that fails before it has proven itself", func(ctx SpecContext) {
+		w := balanced(ctx, flink1, holdfast("deployment.rollback.enabled", "true"), holdfast("deployment.readiness.timeout", "20 s"))
+		w.Publish("counter:broken", model.FailsInMain)
+		w.under(heavy).untilReason(api.ReasonStarting).troubled(model.Faults{CheckpointsFail: true}).untilReason(api.ReasonJobRunning)
+		w.apply(image("counter:broken")).untilReason(api.ReasonStarting).troubled(model.Faults{}).untilRolledBack().expectContinuous()
+		Expect(w.eventsOf("AutoscalerError")).To(BeEmpty())
+	})
+
 	It("stands if the job keeps running, though it is too far behind to complete a checkpoint", func(ctx SpecContext) {
 		w := balanced(ctx, flink1, holdfast("deployment.readiness.timeout", "30 s"), option("execution.checkpointing.timeout", "1 min"))
 		w.under(heavy).untilReason(api.ReasonStarting).troubled(model.Faults{CheckpointsFail: true})

@@ -34,18 +34,18 @@ var _ = Describe("a FlinkStateSnapshot", func() {
 	})
 
 	It("stalls while it keeps failing, and completes once the cause is mended", func(ctx SpecContext) {
-		w := snapshotting(ctx).flinkFaults(model.Faults{SavepointsFail: true}).ask("s", aSavepoint())
+		w := snapshotting(ctx).troubled(model.Faults{SavepointsFail: true}).ask("s", aSavepoint())
 		w.untilSnapshot("s", api.ReasonSnapshotFailed)
 		Expect(w.snapshotNamed("s").Status.Error).To(HavePrefix("The savepoint failed: "))
-		w.flinkFaults(model.Faults{}).untilSnapshot("s", api.ReasonSnapshotCompleted)
+		w.troubled(model.Faults{}).untilSnapshot("s", api.ReasonSnapshotCompleted)
 		Expect(w.snapshotNamed("s").Status).To(And(HaveField("Failures", int64(3)), HaveField("Error", "")))
 	})
 
 	It("is not lost to an upgrade that comes while it is in progress", func(ctx SpecContext) {
-		w := snapshotting(ctx, mode(lastState)).flinkFaults(model.Faults{SavepointsHang: true}).ask("s", aSavepoint())
+		w := snapshotting(ctx, mode(lastState)).troubled(model.Faults{SavepointsHang: true}).ask("s", aSavepoint())
 		w.untilSnapshot("s", api.ReasonSnapshotInProgress)
 		Expect(w.apply(restart).run(20).ready().Message).To(ContainSubstring("Waiting for a savepoint"))
-		w.flinkFaults(model.Faults{}).untilRestarted()
+		w.troubled(model.Faults{}).untilRestarted()
 		Expect(w.snapshotNamed("s").Status).To(And(HaveField("State", api.SnapshotCompleted), HaveField("Failures", BeZero())))
 	})
 })
@@ -96,7 +96,7 @@ var _ = DescribeTableSubtree("a job's snapshots", func(tracking edit) {
 	})
 
 	DescribeTable("hold up no way out while one hangs", func(ctx SpecContext, out edit) {
-		w := snapshotting(ctx, tracking, mode(lastState)).flinkFaults(model.Faults{SavepointsHang: true}).apply(savepointNonce(1)).run(5)
+		w := snapshotting(ctx, tracking, mode(lastState)).troubled(model.Faults{SavepointsHang: true}).apply(savepointNonce(1)).run(5)
 		Expect(w.apply(restart).run(10).ready().Message).To(ContainSubstring("ignore-pending-savepoint"))
 		w.apply(out).untilPhase(api.PhaseTearingDown)
 	},
@@ -129,7 +129,7 @@ var _ = Describe("a generated snapshot", func() {
 	})
 
 	It("is not added to one that is unfinished", func(ctx SpecContext) {
-		w := snapshotting(ctx).flinkFaults(model.Faults{SavepointsHang: true}).apply(savepointEvery("5 s"))
+		w := snapshotting(ctx).troubled(model.Faults{SavepointsHang: true}).apply(savepointEvery("5 s"))
 		Expect(w.run(30).snapshots()).To(HaveLen(1))
 	})
 
@@ -148,10 +148,10 @@ var _ = Describe("a generated snapshot", func() {
 })
 
 var _ = It("retries a manual savepoint that the status tracks for its grace period, and then warns", func(ctx SpecContext) {
-	w := snapshotting(ctx, statusOnly, holdfast("observer.savepoint.trigger.grace-period", "20 s")).flinkFaults(model.Faults{SavepointsFail: true})
+	w := snapshotting(ctx, statusOnly, holdfast("observer.savepoint.trigger.grace-period", "20 s")).troubled(model.Faults{SavepointsFail: true})
 	w.apply(savepointNonce(1)).until("a Warning", func() bool { return len(w.warnings()) > 0 })
 	Expect(w.countEvents("is tried again")).To(Equal(2))
-	Expect(w.flinkFaults(model.Faults{}).run(60).savepoints()).To(BeEmpty())
+	Expect(w.troubled(model.Faults{}).run(60).savepoints()).To(BeEmpty())
 
 	info := w.apply(savepointNonce(2)).run(10).get().Status.JobStatus.SavepointInfo
 	Expect(info.TriggerID).To(BeEmpty())

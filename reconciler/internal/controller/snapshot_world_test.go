@@ -12,7 +12,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
-	"github.com/holdfast-operator/holdfast/e2e/sim"
 	"github.com/holdfast-operator/holdfast/e2e/sim/model"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/controller"
 	api "github.com/holdfast-operator/holdfast/shared/api/v1beta1"
@@ -133,11 +132,6 @@ func (w *world) history() (paths []string) {
 		}
 	}
 	return paths
-}
-
-func (w *world) flinkFaults(faults model.Faults) *world {
-	w.job.SetFaults(sim.Faults{Flink: faults})
-	return w
 }
 
 func (w *world) countEvents(text string) int {

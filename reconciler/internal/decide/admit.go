@@ -56,7 +56,7 @@ func (p *pass) admit() *Outcome {
 	if aborted {
 		return cmp.Or(hold, p.rollBack(v1beta1.ReasonAborted, abortCause))
 	}
-	rescaled := hold == nil && p.rec.Autoscaler.Rescale.Stage == v1beta1.RescaleDeployed
+	rescaled := hold == nil && p.rescaleIs(v1beta1.RescaleDeployed) // After a release of the user's, a failure is that one's.
 	if !rescaled && !p.Deployed.Job.Rollback {
 		return hold
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/holdfast-operator/holdfast/shared/record"
 	"github.com/holdfast-operator/holdfast/shared/rules"
 	"github.com/holdfast-operator/holdfast/shared/settings"
+	"github.com/holdfast-operator/holdfast/shared/specdiff"
 )
 
 // A rescale only changes the overrides. The spec with them is then admitted and deployed like any
@@ -73,7 +74,7 @@ func (p *pass) followRescale() {
 	case stage == "", stage == v1beta1.RescaleUndoing:
 	case stage == v1beta1.RescaleDeployed && p.rec.Stable && !p.rec.InOperation() && !p.awaitsParallelism():
 		status.Rescale, status.Setbacks = v1beta1.Rescale{}, v1beta1.Failures{}
-	case stage == v1beta1.RescaleDecided && !p.committed() && (!p.rescaleIs(stage) || p.inExcludedPeriod()):
+	case stage == v1beta1.RescaleDecided && !p.committed() && (!p.rescaleIs(stage) || p.inExcludedPeriod() || p.inSwitch()):
 		p.dropRescale() // An edit is judged by itself.
 	case p.rescaleIs(stage):
 		p.abortRescale()
@@ -174,5 +175,8 @@ func (p *pass) deployedOverrides(t target) {
 		status.Rescale = v1beta1.Rescale{}
 	case t.generation != p.rec.Deployed.Generation:
 		status.Setbacks = v1beta1.Failures{}
+		if status.Rescale.Generation == p.rec.Deployed.Generation && t.change.Diff.Class() <= specdiff.InPlace {
+			status.Rescale.Generation = t.generation // The job is still on trial for the rescale alone.
+		}
 	}
 }

@@ -33,7 +33,16 @@ func autoscaled(fd *api.FlinkDeployment) {
 // callFor gives the job a load that the autoscaler is to answer with a parallelism of 1 or 2.
 func (w *world) callFor(parallelism int64) {
 	w.load = parallelism
-	w.job.SetLoad(map[int64]float64{1: 0.1, 2: 0.9}[parallelism])
+	w.setLoad(map[int64]float64{1: 0.1, 2: 0.9}[parallelism])
+}
+
+func (w *world) setLoad(load float64) {
+	w.job.SetLoad(load)
+	if w.pair != nil {
+		for _, side := range w.jobs {
+			side.SetLoad(load)
+		}
+	}
 }
 
 // scaledTo reports whether the job is meant to have a parallelism: by its load, or else by its spec and its overrides.
@@ -68,6 +77,31 @@ var _ = It("The autoscaler leaves the new side of a switch alone until that is t
 		var green api.FlinkDeployment
 		w.must(w.Client.Get(ctx, sideKey(api.Green), &green))
 		Expect(green.Status.Autoscaler.Evaluation).To(And(HaveField("Outcome", "Waiting"), HaveField("Message", ContainSubstring("active side"))))
+	})
+})
+
+var _ = Describe("An autoscaled blue/green deployment", Label("bluegreen"), func() {
+	DescribeTable("drops its overrides by a switch", func(drop edit) {
+		told(onBlue(autoscaled, adaptive), followsLoad, func(w *world) {
+			w.setLoad(0.5) // Either parallelism would do.
+			w.load = 0
+		}, gapless(applies(drop)), activeIs(api.Green), func(w *world) {
+			Expect(w.resource.Status.Autoscaler.Overrides).To(BeZero())
+		})
+	},
+		Entry("when the autoscaler is turned off", option("job.autoscaler.enabled", "false")),
+		Entry("when it is reset", edit(func(fd *api.FlinkDeployment) { fd.Spec.Job.AutoscalerResetNonce = new(int64(1)) })),
+	)
+
+	It("leaves the old side as it is for as long as the switch may be aborted, and then scales it", func() {
+		told(onBlue(autoscaled, version("v1_20")), untouched(func(w *world) {
+			w.apply(image(cannotRestore))
+			w.awaitPhase(api.SwitchStarting)
+			w.callFor(2)
+			w.await("an abort", func() bool { return w.phase() == api.SwitchAborting })
+		}), func(w *world) {
+			w.await("a rescale", func() bool { return w.resource.Status.Autoscaler.Overrides.Parallelism[model.CountVertex] == "2" })
+		})
 	})
 })
 

@@ -48,9 +48,17 @@ func (s *sequence) troubledSide(faults model.Faults) {
 func playSwitches(seed uint64) error {
 	return play(seed, func(w *world) {
 		s := &sequence{world: w, Rand: rand.New(rand.NewPCG(seed, 1))} //nolint:gosec // It has to be repeatable.
-		onBlue(mode(pick(s, savepoint, lastState)), option("kubernetes.operator.savepoint.dispose-on-delete", "true"))(w)
+		manifest, edits := []edit{mode(pick(s, savepoint, lastState)), option("kubernetes.operator.savepoint.dispose-on-delete", "true")}, switchEdits
+		twoSided(w)
+		if s.IntN(3) == 0 {
+			s.tell("  autoscaled")
+			s.callFor(1)
+			manifest = append(manifest, autoscaled, pick(s, adaptive, version("v1_20")))
+			edits = slices.Concat(edits, slices.Repeat(named(autoscalerEdits, "the load steps", "reset the autoscaler"), 3))
+		}
+		applies(manifest...)(w)
 		for range 3 + s.IntN(4) {
-			s.perform(pick(s, switchEdits, switchEdits, switchFaults))
+			s.perform(pick(s, edits, edits, switchFaults))
 			s.pause()
 		}
 		s.tell("faults stop")

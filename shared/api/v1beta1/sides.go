@@ -13,6 +13,8 @@ const (
 	LabelColor = "flink/blue-green-deployment-type"
 	// AnnotationRole is its [Role].
 	AnnotationRole = "holdfast.dev/role"
+	// AnnotationSwitching is on the active side while a switch from it can still be aborted.
+	AnnotationSwitching = "holdfast.dev/switching"
 	// AnnotationWritten identifies the spec that it was given, and the generation that this led to.
 	AnnotationWritten = "holdfast.dev/written"
 	// AnnotationOverrides holds the [Overrides] of the side before it, as JSON. Its first start takes them on.
