@@ -3,6 +3,7 @@
 // cert-manager's module has no main package. It finds its cluster through KUBECONFIG.
 package main
 
+// Each blank import registers a controller or an issuer type.
 import (
 	"context"
 	"fmt"
@@ -12,7 +13,6 @@ import (
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 	"github.com/cert-manager/cert-manager/pkg/controller"
 	"github.com/cert-manager/cert-manager/pkg/controller/cainjector"
-	// Each of these registers a controller or an issuer type.
 	_ "github.com/cert-manager/cert-manager/pkg/controller/certificaterequests/approver"
 	_ "github.com/cert-manager/cert-manager/pkg/controller/certificaterequests/ca"
 	_ "github.com/cert-manager/cert-manager/pkg/controller/certificaterequests/selfsigned"
