@@ -49,12 +49,9 @@ type Step struct {
 	HandBack bool
 }
 
-// retryAdvice ends the message of a refusal.
-const retryAdvice = ". Correct the spec or the cause; it is retried"
-
 // Refused returns the step with the outcome of an action that Kubernetes has refused.
 func (s Step) Refused(cause string) Step {
-	s.Outcome = decide.Outcome{Health: decide.Stalled, Reason: v1beta1.ReasonClusterRejected, Message: "Kubernetes refused " + cause + retryAdvice}
+	s.Outcome = decide.Rejected(cause)
 	s.Status.JobStatus.State = v1beta1.JobFailing
 	return s
 }

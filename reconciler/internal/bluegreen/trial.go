@@ -3,7 +3,6 @@ package bluegreen
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -73,8 +72,7 @@ func finished(side *v1beta1.FlinkDeployment) bool {
 
 // steadyAt returns when a side that runs will have done so for long enough, with no restart.
 func steadyAt(side *v1beta1.FlinkDeployment) time.Time {
-	since, _ := strconv.ParseInt(side.Status.JobStatus.UpdateTime, 10, 64) // It is set with the state.
-	return time.UnixMilli(since).Add(decide.SteadyRunning)
+	return decide.StateSince(side.Status.JobStatus).Add(decide.SteadyRunning)
 }
 
 // hopeless reports whether no amount of waiting ends a stall.
@@ -91,7 +89,7 @@ func (p *pass) unlessOverdue(cause string, m move) move {
 	case p.Now.Before(deadline):
 	case p.Now.Before(deadline.Add(lookedAway)):
 		if stored, refused := p.refusal(); refused && m.action != nil {
-			cause += ". " + strings.TrimSuffix(stored.Message, retryAdvice)
+			cause += ". " + strings.TrimSuffix(stored.Message, decide.RetryAdvice)
 		}
 		return p.abort(fmt.Sprintf("after %s, %s", deadline.Sub(sw.Since.Time).Round(time.Second), cause))
 	case p.standby() == nil:

@@ -66,7 +66,7 @@ func (w *warningError) Error() string { return w.message }
 // refusal makes a warning of an error by which the API server refuses an object, and returns any other as it is.
 func refusal(err error, reason decide.EventReason, what string) error {
 	if preflight.Refused(err) {
-		return &warningError{reason, "Kubernetes refused " + what + ": " + err.Error() + ". Correct the spec or the cause; it is retried"}
+		return &warningError{reason, decide.Rejected(what + ": " + err.Error()).Message}
 	}
 	return err
 }

@@ -13,7 +13,6 @@ import (
 
 	"github.com/holdfast-operator/holdfast/reconciler/internal/decide"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/preflight"
-	"github.com/holdfast-operator/holdfast/shared/api/v1beta1"
 	"github.com/holdfast-operator/holdfast/shared/settings"
 )
 
@@ -80,10 +79,7 @@ func (r *Jobs) carryOut(ctx context.Context, s decide.Situation, step decide.Ste
 // failed returns the outcome of a step whose action failed. Either way it is retried.
 func failed(outcome decide.Outcome, err error, cause string) decide.Outcome {
 	if preflight.Refused(err) {
-		return decide.Outcome{
-			Health: decide.Stalled, Reason: v1beta1.ReasonClusterRejected,
-			Message: "Kubernetes refused " + cause + ". Correct the spec or the cause; it is retried",
-		}
+		return decide.Rejected(cause)
 	}
 	outcome.Message += ". Retrying after: " + cause
 	return outcome

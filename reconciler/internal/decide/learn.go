@@ -146,9 +146,11 @@ func (p *pass) setJobState(state v1beta1.FlinkJobState) {
 
 func millis(t time.Time) string { return strconv.FormatInt(t.UnixMilli(), 10) }
 
-// jobStateSince returns when the job was first seen in its present state.
-func (p *pass) jobStateSince() time.Time {
-	since, _ := strconv.ParseInt(p.rec.Job.UpdateTime, 10, 64) // If it was never set, long ago will do.
+func (p *pass) jobStateSince() time.Time { return StateSince(p.rec.Job) }
+
+// StateSince returns when a job was first seen in its present state.
+func StateSince(job v1beta1.JobStatus) time.Time {
+	since, _ := strconv.ParseInt(job.UpdateTime, 10, 64) // If it was never set, long ago will do.
 	return time.UnixMilli(since)
 }
 

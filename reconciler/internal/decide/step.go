@@ -141,3 +141,11 @@ const (
 	EventHandedBack            EventReason = "HandedBack"
 	EventCleanup               EventReason = "Cleanup"
 )
+
+// RetryAdvice ends the message of [Rejected].
+const RetryAdvice = ". Correct the spec or the cause; it is retried"
+
+// Rejected returns the outcome of a write that Kubernetes has refused.
+func Rejected(cause string) Outcome {
+	return Outcome{Stalled, v1beta1.ReasonClusterRejected, "Kubernetes refused " + cause + RetryAdvice}
+}
