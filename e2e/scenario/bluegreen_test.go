@@ -2,7 +2,6 @@ package scenario_test
 
 import (
 	"context"
-	"encoding/json"
 	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -54,15 +53,9 @@ func (p pair) apply(ctx context.Context, edits ...edit) string {
 	return out
 }
 
-func (p pair) resource(ctx context.Context) (bg api.FlinkBlueGreenDeployment) {
+func (p pair) resource(ctx context.Context) *api.FlinkBlueGreenDeployment {
 	GinkgoHelper()
-	stored := &unstructured.Unstructured{}
-	stored.SetGroupVersionKind(api.GroupVersion.WithKind(api.KindFlinkBlueGreenDeployment))
-	Expect(site.Client().Get(ctx, p.key, stored)).To(Succeed())
-	text, err := stored.MarshalJSON()
-	Expect(err).NotTo(HaveOccurred())
-	Expect(json.Unmarshal(text, &bg)).To(Succeed())
-	return bg
+	return decoded[api.FlinkBlueGreenDeployment](storedAs(ctx, api.KindFlinkBlueGreenDeployment, p.key))
 }
 
 func (p pair) status(ctx context.Context) api.FlinkBlueGreenDeploymentStatus {

@@ -172,19 +172,29 @@ func (j *job) otherImage(manifest *unstructured.Unstructured) {
 // stored returns the resource as the API server has it.
 func (j *job) stored(ctx context.Context) *unstructured.Unstructured {
 	GinkgoHelper()
+	return storedAs(ctx, j.manifest.GetKind(), j.key)
+}
+
+func storedAs(ctx context.Context, kind string, key client.ObjectKey) *unstructured.Unstructured {
+	GinkgoHelper()
 	stored := &unstructured.Unstructured{}
-	stored.SetGroupVersionKind(j.manifest.GroupVersionKind())
-	Expect(site.Client().Get(ctx, j.key, stored)).To(Succeed())
+	stored.SetGroupVersionKind(api.GroupVersion.WithKind(kind))
+	Expect(site.Client().Get(ctx, key, stored)).To(Succeed())
 	return stored
+}
+
+func decoded[T api.FlinkDeployment | api.FlinkBlueGreenDeployment](stored *unstructured.Unstructured) *T {
+	GinkgoHelper()
+	text, err := stored.MarshalJSON()
+	Expect(err).NotTo(HaveOccurred())
+	var resource T
+	Expect(json.Unmarshal(text, &resource)).To(Succeed())
+	return &resource
 }
 
 func (j *job) resource(ctx context.Context) *api.FlinkDeployment {
 	GinkgoHelper()
-	text, err := j.stored(ctx).MarshalJSON()
-	Expect(err).NotTo(HaveOccurred())
-	var fd api.FlinkDeployment
-	Expect(json.Unmarshal(text, &fd)).To(Succeed())
-	return &fd
+	return decoded[api.FlinkDeployment](j.stored(ctx))
 }
 
 func (j *job) status(ctx context.Context) api.FlinkDeploymentStatus { return j.resource(ctx).Status }
