@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strconv"
 
+	"github.com/holdfast-operator/holdfast/reconciler/internal/flink"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/job/state"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/job/view"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/outcome"
@@ -51,15 +52,26 @@ func judgeSuccessor(j view.Job) view.Job {
 	if report == nil || !report.Dropped || report.Job == nil {
 		return j
 	}
-	known, c := j.Seen.Live && j.Seen.HA.Presence != plan.Unknown, report.Checkpoints
-	reached := max(j.Record.State.Checkpoint.ID, j.Seen.HA.CheckpointID)
-	if caughtUp := c != nil && c.Completed != nil && c.Completed.ID >= reached; known && caughtUp {
+	known := j.Seen.Live && j.Seen.HA.Presence != plan.Unknown
+	if known && caughtUp(j, report.Checkpoints) {
 		successor := *report
 		successor.Dropped, j.Seen.Flink = false, &successor
 		return j
 	}
 	j.Seen.Flink = &view.Report{Jobs: report.Jobs, Dropped: known}
 	return j
+}
+
+// caughtUp reports whether a job with these checkpoints has come as far as the recorded one. If that never got
+// past its base, a job that has begun there has, and stopping it would race its first checkpoint.
+func caughtUp(j view.Job, c *flink.Checkpoints) bool {
+	known, ha := j.Record.State, j.Seen.HA
+	reached := max(known.Checkpoint.ID, ha.CheckpointID)
+	has := func(s *flink.Snapshot) bool { return s != nil && s.ID >= reached }
+	if known.Progress == v1beta1.ProgressPossible && (!ha.NewerThan(known.Base) || c != nil && has(c.Restored)) {
+		return true
+	}
+	return c != nil && has(c.Completed)
 }
 
 // followCurrentJob moves the record to the job that now stands for all those of main().
