@@ -90,7 +90,7 @@ func (c Change) writerUnknown(f Facts) bool {
 func (c Change) anyBackendReads(f Facts, p Plan) bool {
 	point := p.Point
 	switch {
-	case point != nil && point.Kind == "" && point.JobID == "":
+	case point != nil && point.Kind == "" && point.JobID == "" && f.State.WrittenBy.Backend == "":
 		return true // The user gave the path, and nothing is known of it.
 	case c.involvesForSt():
 		return false

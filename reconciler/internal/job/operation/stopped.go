@@ -57,10 +57,14 @@ func carryState(j view.Job, t view.Target) (record.Record, action.Result) {
 
 // carryRestorePoint makes a restore point, or empty state, the job's base.
 func carryRestorePoint(j view.Job, t view.Target, chosen plan.Plan) (record.Record, action.Result) {
+	ownCheckpoint := chosen.Point != nil && state.IsOwnCheckpoint(j, chosen.Point.Path)
 	j.Record = state.KeepGivenUp(j, t, chosen)
 	j.Record.Progress().Rebased(chosen.Point)
 	if chosen.Chosen {
-		j.Record.State.WrittenBy, j.Record.State.MaxParallelism, j.Record.Run.Ran = v1beta1.StateWriter{}, 0, false
+		j.Record.Run.Ran = false
+	}
+	if chosen.Chosen && !ownCheckpoint { // Nothing is known of what wrote it.
+		j.Record.State.WrittenBy, j.Record.State.MaxParallelism = v1beta1.StateWriter{}, 0
 	}
 	// This is the only place, deletion aside, where HA data is removed. The record that
 	// has made it obsolete is stored first.

@@ -79,6 +79,23 @@ var _ = DescribeTable("The job comes through", Label("regression"),
 		w.must(w.job.CrashJobManager(ctx))
 		w.Await("the job on record", w.arrived)
 	}),
+	Entry("when Flink 2.3 renames it before its first checkpoint", func(w *world) {
+		w.apply(Version("v2_3"), Args("--unique-name"))
+		w.Await("its submission", func() bool { return w.resource.Status.JobStatus.State == api.JobCreated })
+		w.must(w.job.CrashJobManager(ctx))
+		w.Await("the job on record", w.arrived)
+		Expect(w.story).NotTo(ContainElement(ContainSubstring("RecoverState")))
+	}),
+	Entry("when it is restored from its own checkpoint, while another backend is refused", func(w *world) {
+		w.reconciler.searchImage = ""
+		applies()(w)
+		w.must(w.job.LoseHAData(ctx))
+		w.Await("a stall", func() bool { return w.reason() == api.ReasonNoRestorePoint })
+		var checkpoint string
+		w.job.WithAudit(func(a *model.Audit) { checkpoint = a.Newest() })
+		w.apply(Option(stateBackend, "rocksdb"), Annotate(api.AnnotationRestoreFrom, checkpoint))
+		w.Await("the change, by way of a savepoint", w.arrived)
+	}),
 	Entry("when its changelog state is restored from HA data that only leads to a savepoint", func(w *world) {
 		path := w.oldSavepoint()
 		w.audit.allowStartFrom(path)
