@@ -79,10 +79,7 @@ func (in *injector) loseHAData() {
 		in.settling.excuse(api.ReasonJobFailed)
 	}
 	if in.tell("  %q", names); len(names) > 0 {
-		if in.resource != nil && in.resource.Status.Deployed != nil &&
-			in.resource.Status.Deployed.UpgradeMode == Stateless {
-			in.settling.cannotSavepoint = true
-		}
+		in.settling.lostHAData = true
 		in.must(in.job.LoseHAData(ctx, names...))
 	}
 }

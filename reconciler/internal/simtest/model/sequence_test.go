@@ -50,7 +50,9 @@ func playSeed(seed uint64) error {
 		s.fireTimers(never)
 		s.settling.conclude()
 		s.apply(Option(periodicSavepoints, ""))
-		s.Await("the snapshots come to rest", func() bool { return s.snapshots.atRest() || s.settling.cannotSavepoint })
+		s.Await("the snapshots come to rest", func() bool {
+			return s.snapshots.atRest() || s.settling.cannotSavepoint()
+		})
 		if s.audit.leaked != "" {
 			s.fail("the operator's header was sent to %s", s.audit.leaked)
 		}

@@ -16,8 +16,13 @@ type settling struct {
 	user *user
 	// excused are the stalls that something in the sequence has given cause for.
 	excused []api.Reason
-	// cannotSavepoint is a stateless job that has lost HA data. It is not restarted, as that would empty it.
-	cannotSavepoint bool
+	// lostHAData is set once the job has lost any.
+	lostHAData bool
+}
+
+// cannotSavepoint reports a stateless job that has lost HA data. It is not restarted, as that would empty it.
+func (s *settling) cannotSavepoint() bool {
+	return s.lostHAData && s.resource.Status.Deployed != nil && s.resource.Status.Deployed.UpgradeMode == Stateless
 }
 
 func (s *settling) excuse(reasons ...api.Reason) { s.excused = append(s.excused, reasons...) }
@@ -57,7 +62,7 @@ func (s *settling) explained() bool {
 		return true
 	case reason == api.ReasonJobFailed && s.restoredUnderOtherBackend():
 		return true
-	case (reason == api.ReasonSavepointFailed || reason == api.ReasonCheckpointsFailing) && s.cannotSavepoint:
+	case (reason == api.ReasonSavepointFailed || reason == api.ReasonCheckpointsFailing) && s.cannotSavepoint():
 		return true
 	case reason == api.ReasonSavepointFailed: // Its path went with its JobManager.
 		return !s.searchesStorage() && s.resource.Status.JobStatus.State == api.JobReconciling
