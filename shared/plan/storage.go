@@ -39,5 +39,6 @@ func (c Change) maySearch(f Facts) bool {
 	// A JobManager that is only slow would, in being removed, delete a checkpoint that is not retained.
 	harmless := f.Cluster != ClusterDown || c.From.RetainsCheckpoint(v1beta1.JobCanceled) ||
 		c.From.HA() != flinkconf.HANone || f.State.SavepointPrefix != ""
-	return f.State.Searchable && !f.State.Missing && harmless
+	mayBeThere := !f.State.Missing || f.State.Unsearched && !c.To.Suspended()
+	return f.State.Searchable && mayBeThere && harmless
 }

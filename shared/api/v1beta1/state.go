@@ -134,6 +134,8 @@ type State struct {
 
 	// Missing is true if the job's newest state is known to be gone, or was looked for in vain.
 	Missing bool `json:"missing,omitempty"`
+	// Unsearched is true if it is missing only since storage could not be read at a suspend. The resume looks again.
+	Unsearched bool `json:"unsearched,omitempty"`
 
 	// Uncommitted is a savepoint that the job ran on from, if nothing as new is left.
 	// It is only used if the user names it.

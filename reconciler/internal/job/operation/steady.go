@@ -54,8 +54,11 @@ func keepSuspended(j view.Job, t view.Target) (record.Record, action.Result) {
 
 // resumesFrom says what a suspended job would resume from.
 func resumesFrom(j view.Job, t view.Target) string {
-	if newest := j.Record.State; !newest.Missing {
+	switch newest := j.Record.State; {
+	case !newest.Missing:
 		return ", and will resume from " + plan.Origin(record.Source(newest), newest.Base)
+	case newest.Unsearched:
+		return ". Its newest state is only in its storage, which could not be read. The resume will look again"
 	}
 	_, advice := plan.Explain(plan.StateGone, t.Change, j.Facts())
 	return ". Its newest state cannot be found, so it cannot resume yet. " + advice

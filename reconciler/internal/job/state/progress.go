@@ -66,7 +66,7 @@ func trackCheckpoints(j view.Job, c *flink.Checkpoints) record.Record {
 	switch {
 	case c.Completed != nil, c.Savepoint != nil && !c.Savepoint.WhileRunning():
 		j.Record = advanced(j)
-		state.HACheckpoint, state.Missing, state.Uncommitted = nil, false, ""
+		state.HACheckpoint, state.Missing, state.Unsearched, state.Uncommitted = nil, false, false, ""
 	case c.Savepoint != nil && !fallsBackToBase(j):
 		j.Record = advanced(j)
 	}

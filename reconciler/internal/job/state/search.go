@@ -61,7 +61,7 @@ func Search(j view.Job, t view.Target) (record.Record, view.Target, outcome.Outc
 	case answer != nil && neverCheckpointed(j, answer.Newest):
 		j.Record.Progress().Rebased(j.Record.State.Base)
 	default:
-		j.Record.State.Missing = true
+		j.Record.State.Missing, j.Record.State.Unsearched = true, answer == nil
 		if answer != nil && answer.Newest != nil && answer.Newest.WhileRunning {
 			j.Record.State.Uncommitted = answer.Newest.Path
 		}
@@ -86,8 +86,17 @@ func foundAt(j view.Job, point v1beta1.RestorePoint) (record.Record, []outcome.E
 // Any checkpoint would still be there.
 func neverCheckpointed(j view.Job, found *v1beta1.RestorePoint) bool {
 	nothingCommitted := found == nil || found.WhileRunning && fallsBackToBase(j)
-	return j.Record.State.Progress == v1beta1.ProgressPossible && j.Deployed.RetainsCheckpoint(v1beta1.JobCanceled) &&
-		nothingCommitted
+	neverSeenTo := j.Record.State.Progress == v1beta1.ProgressPossible || onlyAskedToStop(j)
+	return neverSeenTo && j.Deployed.RetainsCheckpoint(v1beta1.JobCanceled) && nothingCommitted
+}
+
+// onlyAskedToStop reports whether the one sign of state beyond the base is a savepoint that a search would find.
+func onlyAskedToStop(j view.Job) bool {
+	state, prefix := j.Record.State, j.Record.State.SavepointPrefix
+	findable := plan.Readable(prefix) && !strings.Contains(prefix, redact.Hidden) &&
+		lookup.CanTellSavepoints(j.Record.Job.JobID, path.Dir(prefix))
+	fromBase := j.Record.Run.Source != v1beta1.SourceHAData && !j.Record.Run.Adopted
+	return findable && fromBase && !hasCheckpointOnRecord(state)
 }
 
 // isNewest reports whether what was found is sure to be the job's newest state.

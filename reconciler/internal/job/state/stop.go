@@ -34,8 +34,7 @@ func StopRequested(j view.Job, t view.Target) record.Record {
 // beyond the base. Storage is still searched before the base is used.
 func StopFailed(j view.Job) record.Record {
 	state, c := j.Record.State, j.Checkpoints()
-	hasOtherState := state.Checkpoint.ID > 0 || state.HACheckpoint != nil || state.Rewound
-	if c == nil || !state.Searchable || hasOtherState {
+	if c == nil || !state.Searchable || hasCheckpointOnRecord(state) {
 		return j.Record
 	}
 	newest := c.Newest()
@@ -47,6 +46,10 @@ func StopFailed(j view.Job) record.Record {
 		j.Record.Progress().RunsFromBase()
 	}
 	return j.Record
+}
+
+func hasCheckpointOnRecord(state v1beta1.State) bool {
+	return state.Checkpoint.ID > 0 || state.HACheckpoint != nil || state.Rewound
 }
 
 // StopFolder returns where in a savepoint directory the job stops, so that a search can tell that savepoint

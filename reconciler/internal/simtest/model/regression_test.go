@@ -161,6 +161,28 @@ var _ = DescribeTable("The job comes through", Label("regression"),
 		})
 		Expect(w.story).To(ContainElement(ContainSubstring("SavepointError")))
 	})),
+	Entry("when it is suspended with its state only in storage, which cannot be read then", func(w *world) {
+		applies(noHA)(w)
+		w.WithStorage(func(s *model.Storage) { s.Unreadable = true })
+		w.must(w.job.CrashJobManager(ctx))
+		w.Await("a stall", func() bool { return w.reason() == api.ReasonStorageUnreadable })
+		applies(Suspend)(w)
+		w.WithStorage(func(s *model.Storage) { s.Unreadable = false })
+		applies(Resume)(w)
+		Expect(w.ending().Starts).To(HaveExactElements(HaveSuffix("false"), HaveSuffix("true")))
+	}),
+	Entry("when its JobManager goes during a stop, and it has no checkpoint yet", func(w *world) {
+		applies(noHA)(w)
+		w.apply(Option("execution.checkpointing.interval", "1h"))
+		w.Await("the job run again", func() bool {
+			return len(w.job.Attempts()) > 1 && w.reason() == api.ReasonJobRunning
+		})
+		w.job.SetFaults(sim.Faults{Flink: model.Faults{SavepointsHang: true}})
+		w.apply(Option("execution.checkpointing.interval", "4s"))
+		w.Await("the stop", func() bool { return w.reason() == api.ReasonSavepointing })
+		w.must(w.job.CrashJobManager(ctx))
+		w.Await("the upgrade", w.arrived)
+	}),
 	Entry("when a helper pod loses its labels", func(w *world) {
 		applies()(w)
 		w.apply(Suspend)
