@@ -1,6 +1,8 @@
 package model_test
 
 import (
+	"cmp"
+	"regexp"
 	"strings"
 
 	"github.com/holdfast-operator/holdfast/e2e/sim/model"
@@ -23,6 +25,16 @@ func (s *settling) backendOfState() (backend string) {
 		backend = snapshot.Backend
 	})
 	return backend
+}
+
+var advisedBackend = regexp.MustCompile(`Run the job on (\w+), then change the backend`)
+
+// backendToRunOn returns the backend that the status or the state calls for, or "" if any will do.
+func (s *settling) backendToRunOn() string {
+	if advice := advisedBackend.FindStringSubmatch(s.describe()); advice != nil {
+		return cmp.Or(s.backendOfState(), advice[1])
+	}
+	return s.backendOfState()
 }
 
 // restoredUnderOtherBackend reports whether the job fails on state that the user had it restored from.

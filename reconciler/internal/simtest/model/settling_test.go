@@ -141,7 +141,7 @@ func (s *settling) takeAdvice() {
 		}
 		return
 	}
-	if backend := s.backendOfState(); backend != "" {
+	if backend := s.backendToRunOn(); backend != "" {
 		Option(stateBackend, backend)(s.manifest)
 	}
 	s.apply(Mode(Savepoint), withHA, Option(savepointDir, "s3://state/savepoints"), Restart)
