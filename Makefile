@@ -13,7 +13,7 @@ include e2e/e2e.mk
 include e2e/real.mk
 include dist.mk
 
-.PHONY: help build generate lint test matrix model planted-bugs images
+.PHONY: help build generate plugin lint test matrix model planted-bugs images
 
 help: ## List the targets
 	@awk -F':.*## ' '/^[a-z0-9-]+:.*## / {printf "  %-14s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -26,6 +26,11 @@ build: ## Build the programs into bin/
 generate: control-plane ## Regenerate the deep-copy code, the CRDs and schemas, the field reference and the Kustomize base
 	go generate ./shared/...
 	go generate ./config/...
+
+plugin: ## Lint, test and build the Flink plugin, whose jar is committed; needs Maven and JDK 17
+	rm -rf reconciler/plugin/target
+	mvn --batch-mode --quiet --file reconciler/plugin/pom.xml verify
+	cp reconciler/plugin/target/holdfast.jar reconciler/internal/flink/render/plugin.jar
 
 GOLANGCI_LINT_VERSION := 2.12.2
 GOLANGCI_LINT_HOME := $(CURDIR)/bin/golangci-lint-$(GOLANGCI_LINT_VERSION)
