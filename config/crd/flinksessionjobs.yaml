@@ -1432,6 +1432,11 @@ spec:
                       labels and are not its own.
                     type: string
                     x-kubernetes-preserve-unknown-fields: true
+                  plugin:
+                    description: Plugin is what Holdfast's plugin does in its JobManager.
+                      It is absent if the JobManager has none.
+                    type: string
+                    x-kubernetes-preserve-unknown-fields: true
                   ran:
                     description: Ran is true once its job has been seen running.
                     type: boolean
@@ -1591,6 +1596,11 @@ spec:
                   trouble:
                     description: Trouble is a fault of its pods that may still pass.
                     properties:
+                      crash:
+                        description: Crash is how a JobManager failed to start the
+                          job, if the plugin then refuses the next.
+                        type: string
+                        x-kubernetes-preserve-unknown-fields: true
                       exit:
                         description: Exit is how a TaskManager was last seen to end.
                           Flink removes such a pod at once.
@@ -1607,6 +1617,11 @@ spec:
                         type: string
                         x-kubernetes-preserve-unknown-fields: true
                     type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  withoutPlugin:
+                    description: WithoutPlugin is why its job cannot have the plugin,
+                      if it is meant to.
+                    type: string
                     x-kubernetes-preserve-unknown-fields: true
                   zooKeeperRoot:
                     description: ZooKeeperRoot is the high-availability.zookeeper.path.root
@@ -2209,6 +2224,11 @@ spec:
                       Uncommitted is a savepoint that the job ran on from, if nothing as new is left.
                       It is only used if the user names it.
                     type: string
+                    x-kubernetes-preserve-unknown-fields: true
+                  unsearched:
+                    description: Unsearched is true if it is missing only since storage
+                      could not be read at a suspend. The resume looks again.
+                    type: boolean
                     x-kubernetes-preserve-unknown-fields: true
                   writtenBy:
                     description: |-

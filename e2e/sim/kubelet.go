@@ -196,6 +196,9 @@ func mountedFiles(v *view, pod *corev1.Pod) (map[string]map[string]string, bool)
 		}
 		for _, item := range source.Items {
 			content, ok := cm.Data[item.Key]
+			if binary, isBinary := cm.BinaryData[item.Key]; isBinary {
+				content, ok = string(binary), true
+			}
 			if !ok {
 				return nil, false
 			}

@@ -48,5 +48,12 @@ func (p Progress) Inherited() {
 // Guarded notes whether a JobManager that restarts must be kept from using the run's restore path.
 func (p Progress) Guarded(guarded bool) { p.r.Run.Guarded = guarded }
 
+// Unguarded notes that any JobManager may start the job again, past the restore guard and the plugin alike.
+func (p Progress) Unguarded() {
+	if p.Guarded(false); p.r.Run.Plugin != "" {
+		p.r.Run.Plugin = v1beta1.PluginOpen
+	}
+}
+
 // foundAt notes the restore point in a status that the Apache operator wrote.
 func (p Progress) foundAt(path string) { p.r.State.Base = &v1beta1.RestorePoint{Path: path} }

@@ -92,6 +92,8 @@ type Job struct {
 
 	// Preflight checks a new spec before the job is stopped for it.
 	Preflight bool `option:"holdfast.preflight.enabled" default:"true"`
+	// Plugin has each start of a stateful application work only once.
+	Plugin bool `option:"holdfast.plugin.enabled" default:"false"`
 	// GracePeriod is how long a fault that may pass goes unreported.
 	GracePeriod time.Duration `option:"holdfast.grace-period" default:"5 min" validate:"gt=0"`
 

@@ -38,6 +38,8 @@ type Start struct {
 	reported *v1beta1.Checkpointing
 	// changelog is a start for changelog state, and restored one that is not from empty state.
 	changelog, restored bool
+	// byPlugin is a start through the plugin, which Flink takes for a restore even from empty state.
+	byPlugin bool
 }
 
 // StartOf returns the start of a run, or the next one if there has been no run.
@@ -46,7 +48,7 @@ func StartOf(run v1beta1.Run) Start {
 		return Start{}
 	}
 	return Start{
-		past: true, defaults: run.Defaults, reported: run.Checkpointing,
+		past: true, defaults: run.Defaults, reported: run.Checkpointing, byPlugin: run.Plugin != "",
 		changelog: run.Changelog, restored: run.Source == v1beta1.SourceRestorePoint ||
 			run.Source == v1beta1.SourceHAData,
 	}

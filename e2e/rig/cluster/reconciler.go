@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
@@ -68,6 +69,26 @@ func (r *Rig) KillReconciler(ctx context.Context) error {
 	}
 	// A new pod spares the next kill the kubelet's back-off, and Close a crash to report.
 	return r.client.Delete(ctx, &pod)
+}
+
+// StopReconcilers ends them all, and returns what brings them back.
+func (r *Rig) StopReconcilers(ctx context.Context) (restart func(context.Context) error, _ error) {
+	pods, err := r.Pods(ctx, "reconciler")
+	if err != nil {
+		return nil, err
+	}
+	scale := func(ctx context.Context, replicas int) error {
+		_, err := r.Kubectl().Run(ctx, nil, "scale", "--namespace", home, "deployment/"+release+"-reconciler",
+			"--replicas", strconv.Itoa(replicas))
+		return err
+	}
+	restart = func(ctx context.Context) error { return scale(ctx, len(pods)) }
+	if err := scale(ctx, 0); err != nil {
+		return nil, err
+	}
+	_, err = r.Kubectl().Run(ctx, nil, "wait", "--namespace", home, "pods", "--for=delete",
+		"--selector", "app.kubernetes.io/component=reconciler")
+	return restart, err
 }
 
 // ReconcilerLog returns what the present reconcilers have logged, or why that cannot be read.

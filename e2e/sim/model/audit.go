@@ -8,7 +8,7 @@ import (
 )
 
 // GuardWindow is how long after a new cluster's first snapshot the operator may take to set the
-// restore guard. A JobManager that restarts unguarded within it replays, as the docs say it does.
+// restore guard. Without the plugin, a JobManager that restarts unguarded within it replays, as the docs say it does.
 const GuardWindow = 2 * time.Minute
 
 // Promise is one of Holdfast's promises.
@@ -182,7 +182,8 @@ func (a *Audit) attemptBegan(j *job) {
 	unguarded := restart && !j.config.session && (path == a.run.restorePath || path == "" && a.run.stateless) &&
 		a.run.lastSnapshot.Sub(a.run.firstSnapshot) < GuardWindow
 	pastGuard := restart && j.pointersLost && a.ExcusesStoredPlan
-	if rewound && !a.rewindWanted && !unguarded && !pastGuard && (restart || !a.chosen(j.attempt.RestoredFrom)) {
+	excused := (unguarded || pastGuard) && !m.config.pluginGuards()
+	if rewound && !a.rewindWanted && !excused && (restart || !a.chosen(j.attempt.RestoredFrom)) {
 		a.violate(KeepsState, "job %s started at count %d from %s, though its state had reached %d",
 			j.JobID, restored, cmp.Or(j.attempt.RestoredFrom, "empty state"), a.reached)
 	}

@@ -58,17 +58,15 @@ func (c *coordinator) restore() (failure string) {
 		}
 	}
 	if len(c.store) == 0 && j.RestorePath != "" && !j.batch() {
-		snapshot, ok := cluster.Storage.Snapshot(j.RestorePath)
-		if !ok {
-			return notInStorage(j.RestorePath)
-		}
-		if cluster.Storage.FoldersAreFiles && !strings.HasSuffix(j.RestorePath, "/_metadata") {
-			return "AmazonS3Exception: The specified key does not exist."
+		snapshot, failure := j.manager.resolve(j.RestorePath)
+		if failure != "" {
+			return failure
 		}
 		c.nextID = snapshot.ID + 1
 		c.addCheckpoint(pointer{Snapshot: snapshot, Borrowed: true, Unclaimed: !j.config.claims()})
 	}
-	if n := len(c.store); n > 0 && j.Release.Defect == CannotRestore && (!j.config.session || c.store[n-1].Borrowed) {
+	if n := len(c.store); n > 0 && c.store[n-1].Snapshot != emptyState && j.Release.Defect == CannotRestore &&
+		(!j.config.session || c.store[n-1].Borrowed) {
 		return "Cannot map checkpoint/savepoint state to the new program, because the operator is not available"
 	}
 	if from := c.rollBack(); from.Path != "" && !cluster.Storage.holds(from) {
@@ -86,6 +84,9 @@ func (c *coordinator) rollBack() Snapshot {
 	if c.restored == nil || *c.restored != from {
 		c.restored, c.restoredAt = &from, c.job.manager.now
 		c.counts.Restored++
+	}
+	if from == emptyState {
+		return Snapshot{}
 	}
 	return from
 }

@@ -29,6 +29,8 @@ type JobManager struct {
 	jobs         []*job
 	workers      []*TaskManager
 	fetchedAt    time.Time
+	// recordedStart is set once its plugin has written the run's record.
+	recordedStart bool
 
 	application application
 	session     session

@@ -40,6 +40,8 @@ type (
 		SpentRestore string        `json:"spentRestore"`
 
 		KeepsCheckpoints bool `json:"keepsCheckpoints"`
+		// runsBefore is how many run records there were when it was written.
+		runsBefore int
 	}
 	restorePoint struct {
 		Path  string    `json:"path"`
@@ -83,6 +85,7 @@ func (s *Storage) Look(text string) Exit {
 		if s.markers == nil {
 			s.markers = map[place]marker{}
 		}
+		q.WriteMarker.runsBefore = len(s.runs)
 		s.markers[q.WriteMarker.clean()] = *q.WriteMarker
 	default:
 		a.Error = "the query asks nothing"
@@ -138,8 +141,25 @@ func (s *Storage) describe(path string) *restorePoint {
 	return point
 }
 
+// lastRun prefers to the marker the latest run since that has a snapshot.
+func (s *Storage) lastRun(at place) (last marker, found bool) {
+	last, found = s.markers[at]
+	for _, run := range slices.Backward(s.runs[last.runsBefore:]) {
+		switch {
+		case run.place != at:
+		case found && run.JobID == last.JobID:
+			return last, true
+		case s.search(run.search).Newest != nil:
+			return run.marker, true
+		case !found:
+			last, found = run.marker, true
+		}
+	}
+	return last, found
+}
+
 func (s *Storage) readMarker(at place, initial string) answer {
-	m, ok := s.markers[at.clean()]
+	m, ok := s.lastRun(at.clean())
 	if !ok {
 		return answer{}
 	}

@@ -37,7 +37,9 @@ type Storage struct {
 	// Unreadable fails every look-up. Flink itself still gets through.
 	Unreadable bool
 
-	markers   map[place]marker
+	markers map[place]marker
+	// runs are the plugin's records, oldest first.
+	runs      []runRecord
 	snapshots map[string]Snapshot
 	results   map[string]bool
 	// sqlPlans are the queries that compiled plans hold, by path.
@@ -71,6 +73,19 @@ func (s *Storage) Put(snapshot Snapshot) {
 
 // Remove deletes the snapshot at path.
 func (s *Storage) Remove(path string) { delete(s.snapshots, cleanPath(path)) }
+
+// restorable returns the snapshot that Flink finds at a path, or why it finds none.
+func (s *Storage) restorable(path string) (_ Snapshot, failure string) {
+	snapshot, ok := s.Snapshot(path)
+	switch {
+	case !ok:
+		return Snapshot{}, notInStorage(path)
+	case s.FoldersAreFiles && !strings.HasSuffix(path, "/_metadata"):
+		return Snapshot{}, "AmazonS3Exception: The specified key does not exist."
+	default:
+		return snapshot, ""
+	}
+}
 
 // holds reports whether the files of a snapshot are still there.
 func (s *Storage) holds(snapshot Snapshot) bool {

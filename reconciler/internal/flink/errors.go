@@ -28,6 +28,9 @@ func RootCause(trace string) string {
 	return strings.TrimSpace(line)
 }
 
+// RefusalMark is in the root cause of a job that the restore guard or the plugin has kept from starting.
+const RefusalMark = "holdfast-restore-guard"
+
 const fatalError = "Fatal error occurred in the cluster entrypoint.\n"
 
 // FatalCause returns the root cause of the error that a JobManager's log says it exits for, or "".

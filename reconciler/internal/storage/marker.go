@@ -7,82 +7,59 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
+	"time"
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/holdfast-operator/holdfast/reconciler/internal/storage/lookup"
 	"github.com/holdfast-operator/holdfast/shared/api/v1beta1"
-	"github.com/holdfast-operator/holdfast/shared/redact"
 )
 
-const (
-	markerFolder = "_holdfast"
-	// markerVersion changes only when an older reader would be misled. New fields do not change it.
-	markerVersion = 1
-	// maxMarker is the size of the largest marker, in bytes.
-	maxMarker = 64 << 10
-)
+// maxMarker is the size of the largest marker or run record, in bytes.
+const maxMarker = 64 << 10
 
-// marker is the stored form of a [lookup.Marker]. It outlives releases, which the query does not.
-type marker struct {
-	Version       int                   `json:"version"`
-	Namespace     string                `json:"namespace"`
-	Name          string                `json:"name"`
-	JobID         v1beta1.JobID         `json:"jobId"`
-	Folders       []string              `json:"folders,omitempty"`
-	SavepointDirs []string              `json:"savepointDirs,omitempty"`
-	Base          *v1beta1.RestorePoint `json:"base,omitempty"`
-	SpentRestore  string                `json:"spentRestore,omitempty"`
+var errEmpty = errors.New("it is damaged: the file is empty")
 
-	KeepsCheckpoints bool `json:"keepsCheckpoints,omitempty"`
-}
-
-func (s *store) locateMarker(ctx context.Context, place lookup.Place) (Location, Bucket, error) {
+// locateIn returns a file or folder below the place's checkpoint folder.
+func (s *store) locateIn(ctx context.Context, place lookup.Place, name string) (Location, Bucket, error) {
 	if len(validation.IsDNS1123Label(place.Namespace))+len(validation.IsDNS1123Subdomain(place.Name)) > 0 {
 		return Location{}, nil, fmt.Errorf("%q and %q are not the namespace and name of a resource", place.Namespace,
 			place.Name)
 	}
 	dir, bucket, err := s.locate(ctx, place.CheckpointDir)
-	return dir.join(markerFolder, place.Namespace, place.Name+".json"), bucket, err
+	return dir.join(name), bucket, err
 }
 
 func (s *store) writeMarker(ctx context.Context, q lookup.Marker) error {
-	at, bucket, err := s.locateMarker(ctx, q.Place)
+	at, bucket, err := s.locateIn(ctx, q.Place, q.MarkerFile())
 	if err != nil {
 		return err
 	}
-	m := marker{
-		Version: markerVersion, Namespace: q.Namespace, Name: q.Name, JobID: q.JobID,
-		Folders: q.Folders, SavepointDirs: q.SavepointDirs, Base: q.Base.DeepCopy(),
-		SpentRestore:     redact.URLs(q.SpentRestore),
-		KeepsCheckpoints: q.KeepsCheckpoints,
-	}
-	if m.Base != nil {
-		m.Base.Path = redact.URLs(m.Base.Path)
-	}
-	if err := s.replaceMarker(ctx, bucket, at.Key, m); err != nil {
+	if err := s.replaceMarker(ctx, bucket, at.Key, q.Stored()); err != nil {
 		return fmt.Errorf("writing %s: %w", at, err)
 	}
 	return nil
 }
 
 // replaceMarker refuses a marker that could not be read back.
-func (s *store) replaceMarker(ctx context.Context, bucket Bucket, key string, m marker) error {
+func (s *store) replaceMarker(ctx context.Context, bucket Bucket, key string, m lookup.StoredMarker) error {
 	if err := s.check(m); err != nil {
 		return err
 	}
-	data, _ := json.MarshalIndent(m, "", "  ") // It is plain data.
-	if data = append(data, '\n'); len(data) > maxMarker {
+	data := m.Encode()
+	if len(data) > maxMarker {
 		return fmt.Errorf("it would be larger than %d bytes", maxMarker)
 	}
 	return bucket.Replace(ctx, key, data)
 }
 
-// readMarker returns nil if there is none.
-func (s *store) readMarker(ctx context.Context, place lookup.Place) (*marker, error) {
-	at, bucket, err := s.locateMarker(ctx, place)
+// readMarker returns a marker or a run record, and when it was written. It returns nil if there is none.
+func (s *store) readMarker(
+	ctx context.Context, place lookup.Place, name string,
+) (*lookup.StoredMarker, time.Time, error) {
+	at, bucket, err := s.locateIn(ctx, place, name)
 	if err != nil {
-		return nil, err
+		return nil, time.Time{}, err
 	}
 	var data []byte
 	file, err := bucket.Stat(ctx, at.Key)
@@ -90,28 +67,30 @@ func (s *store) readMarker(ctx context.Context, place lookup.Place) (*marker, er
 		data, err = bucket.Read(ctx, at.Key, 0, maxMarker+1)
 	}
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
+		return nil, time.Time{}, nil
 	} else if err != nil {
-		return nil, fmt.Errorf("reading %s: %w", at, err)
+		return nil, time.Time{}, fmt.Errorf("reading %s: %w", at, err)
 	}
 
 	m, err := s.decodeMarker(data, place)
 	if err != nil {
-		return nil, fmt.Errorf("the marker %s cannot be used: %w", at, err)
+		return nil, time.Time{}, fmt.Errorf("the marker %s cannot be used: %w", at, err)
 	}
-	return &m, nil
+	return &m, file.Written, nil
 }
 
-func (s *store) decodeMarker(data []byte, place lookup.Place) (m marker, _ error) {
+func (s *store) decodeMarker(data []byte, place lookup.Place) (m lookup.StoredMarker, _ error) {
 	if len(data) > maxMarker {
 		return m, fmt.Errorf("it is larger than %d bytes", maxMarker)
 	}
 	switch err := json.Unmarshal(data, &m); {
-	case m.Version > markerVersion:
+	case len(data) == 0:
+		return m, errEmpty
+	case m.Version > lookup.MarkerVersion:
 		return m, fmt.Errorf("it has version %d, from a newer release of Holdfast", m.Version)
 	case err != nil:
 		return m, fmt.Errorf("it is damaged: %w", err)
-	case m.Version != markerVersion:
+	case m.Version != lookup.MarkerVersion:
 		return m, errors.New("it has no version")
 	case m.Namespace != place.Namespace || m.Name != place.Name:
 		return m, fmt.Errorf("it is that of %q in %q", m.Name, m.Namespace)
@@ -119,7 +98,7 @@ func (s *store) decodeMarker(data []byte, place lookup.Place) (m marker, _ error
 	return m, s.check(m)
 }
 
-func (s *store) check(m marker) error {
+func (s *store) check(m lookup.StoredMarker) error {
 	if err := checkJobID(m.JobID); err != nil {
 		return err
 	}

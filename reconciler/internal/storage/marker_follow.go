@@ -10,11 +10,11 @@ import (
 )
 
 func (s *store) followMarker(ctx context.Context, q lookup.ReadMarker) (lookup.Answer, error) {
-	m, err := s.readMarker(ctx, q.Place)
-	if m == nil {
+	m, err := s.lastRun(ctx, q.Place)
+	if m == nil || err != nil {
 		return lookup.Answer{Named: s.peek(ctx, q.Source)}, err
 	}
-	search := lookup.Search{JobID: m.JobID, Folders: m.Folders, SavepointDirs: m.SavepointDirs}
+	search := searchFor(m)
 	found, err := s.search(ctx, search)
 	if err != nil {
 		return lookup.Answer{}, err

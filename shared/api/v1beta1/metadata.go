@@ -41,8 +41,10 @@ const (
 	// AnnotationRun is the [Run.ID] that an object was created for.
 	AnnotationRun = "holdfast.dev/run"
 	// AnnotationGuarded is "true" on a ConfigMap that holds the restore guard, and on the pods that have
-	// been told of it.
+	// been told of it. Until then it is [GuardedByPlugin] on a ConfigMap whose start works once.
 	AnnotationGuarded = "holdfast.dev/restore-guard"
+	// GuardedByPlugin is a value of [AnnotationGuarded].
+	GuardedByPlugin = "plugin"
 	// AnnotationReplicas is the number of TaskManagers that a standalone cluster was last given.
 	AnnotationReplicas = "holdfast.dev/replicas"
 	// AnnotationApplied lists what a resource set on its Ingress or its side, which is all that it may later remove.

@@ -39,6 +39,11 @@ type Run struct {
 	// data then fails, where it would have replayed from the start.
 	Guarded bool `json:"guarded,omitempty"`
 
+	// Plugin is what Holdfast's plugin does in its JobManager. It is absent if the JobManager has none.
+	Plugin PluginState `json:"plugin,omitempty"`
+	// WithoutPlugin is why its job cannot have the plugin, if it is meant to.
+	WithoutPlugin string `json:"withoutPlugin,omitempty"`
+
 	// Rewound is true if Flink took the job back to older state, and that could not be undone.
 	Rewound bool `json:"rewound,omitempty"`
 
@@ -104,6 +109,17 @@ type Run struct {
 	Submission Submission `json:"submission,omitzero"`
 }
 
+// PluginState is what the plugin does when Flink asks it where a job starts.
+type PluginState string
+
+// The values of PluginState.
+const (
+	// PluginGuarding answers the first JobManager, and refuses any later one.
+	PluginGuarding PluginState = "Guarding"
+	// PluginOpen answers each, as the job has become stateless or is being handed back.
+	PluginOpen PluginState = "Open"
+)
+
 // Checkpointing is a running job's own checkpoint settings, which its code may have changed.
 type Checkpointing struct {
 	// PeriodSeconds is the interval between checkpoints, or the minimum pause if that is longer.
@@ -156,6 +172,8 @@ type Trouble struct {
 	Reason string `json:"reason,omitempty"`
 	// Exit is how a TaskManager was last seen to end. Flink removes such a pod at once.
 	Exit string `json:"exit,omitempty"`
+	// Crash is how a JobManager failed to start the job, if the plugin then refuses the next.
+	Crash string `json:"crash,omitempty"`
 }
 
 // Sample is a reading of a counter.

@@ -39,6 +39,9 @@ func (r renderer) configMaps(taskManagerPod *corev1.PodTemplateSpec) []*corev1.C
 	r.note(err)
 	files[dialect.FileName()] = string(text)
 	configMaps := []*corev1.ConfigMap{r.configMap(ConfigMapName(r.name), files)}
+	if r.in.Plugin != "" {
+		configMaps[0].BinaryData = map[string][]byte{pluginFile: pluginJar}
+	}
 	if taskManagerPod == nil {
 		return configMaps
 	}

@@ -50,6 +50,7 @@ func (b podBuilder) deployment(pod *corev1.PodTemplateSpec, configMaps []*corev1
 	m := mounter{&pod.Spec, main}
 	b.mountTLS(m)
 	b.mountArtifacts(m)
+	b.mountPlugin(m)
 	b.mountVolumes(m, configMaps)
 	if b.standalone() && b.application() {
 		b.mountUserLib(m)

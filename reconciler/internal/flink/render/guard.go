@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/holdfast-operator/holdfast/reconciler/internal/flink"
 	"github.com/holdfast-operator/holdfast/shared/api/v1beta1"
 	"github.com/holdfast-operator/holdfast/shared/flinkconf"
 )
@@ -14,27 +15,31 @@ import (
 // GuardPath is the restore path of a guarded job. Flink ignores it while it has HA data to recover from.
 // Without, it fails and quotes the path, where it would have gone back to older state or none.
 // Nothing can ever be stored there, since /dev/null is not a folder.
-const GuardPath = "file://" + GuardFolder + "/this-job-has-newer-state-and-must-not-start-without-it"
-
-// GuardFolder is the part of [GuardPath] that every spelling of it has.
-const GuardFolder = "/dev/null/holdfast-restore-guard"
+const GuardPath = "file:///dev/null/" + flink.RefusalMark + "/this-job-has-newer-state-and-must-not-start-without-it"
 
 // SetRestorePath changes where the next JobManager to start restores from: path, or nothing if that is empty,
-// or [GuardPath] if guarded. Every other option keeps its value. On an error cm is unchanged.
+// or [GuardPath] if guarded. Without the guard, the plugin lets a stored job graph through too.
+// Every other option keeps its value. On an error cm is unchanged.
 func SetRestorePath(cm *corev1.ConfigMap, path string, guarded bool) error {
 	if guarded {
-		path = GuardPath
+		return setStart(cm, GuardPath, "true")
 	}
+	if err := setStart(cm, path, ""); err != nil {
+		return err
+	}
+	return setOption(cm, pluginRecord, "")
+}
+
+// setStart sets the restore path, and the annotation that says what guards it.
+func setStart(cm *corev1.ConfigMap, path, guard string) error {
 	if err := setOption(cm, flinkconf.RestorePath, path); err != nil {
 		return err
 	}
 	if _, byArgument := cm.Data[restorePathFile]; byArgument {
 		cm.Data[restorePathFile] = path
 	}
-	if guarded {
-		metav1.SetMetaDataAnnotation(&cm.ObjectMeta, v1beta1.AnnotationGuarded, "true")
-	} else {
-		delete(cm.Annotations, v1beta1.AnnotationGuarded)
+	if delete(cm.Annotations, v1beta1.AnnotationGuarded); guard != "" {
+		metav1.SetMetaDataAnnotation(&cm.ObjectMeta, v1beta1.AnnotationGuarded, guard)
 	}
 	return nil
 }

@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/holdfast-operator/holdfast/reconciler/internal/storage/lookup"
 	"github.com/holdfast-operator/holdfast/shared/api/v1beta1"
 	"github.com/holdfast-operator/holdfast/shared/flinkconf"
 )
@@ -46,6 +47,10 @@ type Input struct {
 	RestorePath string
 	// Guarded puts [GuardPath] in the place of RestorePath.
 	Guarded bool
+	// Plugin, unless it is empty, has the run start through the plugin. That needs its Source and its Record.
+	Plugin v1beta1.PluginState
+	Source v1beta1.StateSource
+	Record lookup.RunRecord
 	// HARoot, unless it is empty, replaces the root in Config.
 	HARoot string
 	// HasHadoopConfigMap reports that Flink's client has left the ConfigMap [HadoopConfigMapName].
@@ -83,6 +88,7 @@ func Objects(in Input) (Cluster, error) {
 	r := renderer{draft: d, configurer: configurer{d}, pods: podBuilder{draft: d, sizes: sizer{d}}}
 	if r.application() {
 		r.configurer.configureRun()
+		r.configurer.configurePlugin()
 	} else {
 		r.configurer.configureSession()
 	}
@@ -98,11 +104,15 @@ func Objects(in Input) (Cluster, error) {
 	if err := r.err(); err != nil {
 		return Cluster{}, err
 	}
-	if !r.application() || !in.Guarded && in.RestorePath == "" {
-		return cluster, nil
-	}
 	// The guard goes in as it does on a live cluster, so that a ConfigMap made again equals the one edited.
-	if err := SetRestorePath(cluster.ConfigMaps[0], in.RestorePath, in.Guarded); err != nil {
+	switch config := cluster.ConfigMaps[0]; {
+	case !r.application():
+	case in.Plugin == v1beta1.PluginGuarding && !in.Guarded:
+		err = setStart(config, pluginPath, v1beta1.GuardedByPlugin)
+	case in.Guarded, in.RestorePath != "":
+		err = SetRestorePath(config, in.RestorePath, in.Guarded)
+	}
+	if err != nil {
 		return Cluster{}, err
 	}
 	return cluster, nil

@@ -3,6 +3,7 @@ package rest
 import (
 	"context"
 	"errors"
+	"strings"
 
 	"github.com/holdfast-operator/holdfast/reconciler/internal/flink"
 	"github.com/holdfast-operator/holdfast/shared/api/v1beta1"
@@ -24,6 +25,9 @@ func (c Client) Checkpoints(ctx context.Context, job v1beta1.JobID) (*flink.Chec
 		return nil, err
 	case stats.Latest == nil:
 		return nil, errors.New("GET " + path + ": the answer has no latest checkpoints")
+	}
+	if restored := stats.Latest.Restored; restored != nil && strings.HasPrefix(restored.Path, "holdfast:") {
+		stats.Latest.Restored = nil // It is the plugin's empty state.
 	}
 	stats.Latest.Failed = stats.Counts.Failed
 	return stats.Latest, nil

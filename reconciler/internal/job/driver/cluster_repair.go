@@ -17,7 +17,8 @@ func (c cluster) Repair(j view.Job) (action.Action, []outcome.Event) {
 	}
 	seen, run := j.Seen.Cluster, j.Record.Run
 	config, hasConfig := seen.Find(view.KindConfigMap, render.ConfigMapName(j.Resource.GetName()))
-	if hasConfig && config.Ours && config.Guarded != run.Guarded {
+	opened := config.StartsOnce && run.Plugin != v1beta1.PluginGuarding
+	if hasConfig && config.Ours && (config.Guarded != run.Guarded || opened) {
 		return action.SetGuard{
 			Guarded: run.Guarded, RestorePath: restorePath(j.Record.State, run), JobManagers: RunningJobManagers(seen),
 		}, nil

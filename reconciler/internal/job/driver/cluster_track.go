@@ -61,7 +61,7 @@ func GuardTripped(j view.Job) bool {
 		return true
 	}
 	crashed := func(pod view.Pod) bool { return pod.JobManager && pod.Crash != view.Fault{} }
-	return j.Record.Run.Guarded && j.Seen.HA.Presence == plan.Absent &&
+	return Refuses(j) && j.Seen.HA.Presence == plan.Absent &&
 		slices.ContainsFunc(j.Seen.Cluster.Pods, crashed)
 }
 
@@ -71,7 +71,9 @@ func mayHaveRun(j view.Job) bool {
 	if d := j.Seen.Cluster.Deployment; d != nil {
 		// Standalone TaskManagers are made unasked, so there it takes one that has come up.
 		counts := func(pod view.Pod) bool { return !pod.JobManager && (isNative(j) || !pod.Waiting) }
-		return d.Ours && d.Run == j.Record.Run.ID && slices.ContainsFunc(j.Seen.Cluster.Pods, counts)
+		// After a refusal there is no TaskManager to tell of the run before it.
+		unseen := j.Record.Run.Plugin == v1beta1.PluginGuarding && j.Seen.Live && hadEarlierJobManager(j, d)
+		return d.Ours && d.Run == j.Record.Run.ID && (unseen || slices.ContainsFunc(j.Seen.Cluster.Pods, counts))
 	}
 	// Someone else has deleted it, and with it all signs.
 	shouldRun := !j.Record.InOperation() && !j.Deployed.Suspended() && !j.Record.Job.State.Terminal()

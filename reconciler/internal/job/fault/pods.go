@@ -87,6 +87,9 @@ func CrashLoop(j view.Job) outcome.Outcome {
 }
 
 func podFailed(j view.Job, c culprit) outcome.Outcome {
+	if cause := j.Record.Run.Trouble.Crash; cause != "" && c.fault.Refused() {
+		c.fault.Detail = cause // The refusal only follows from it.
+	}
 	detail := outcome.Scrub(c.fault.String(), j.Deployed)
 	if run := j.Record.Run; run.Source == v1beta1.SourceRestorePoint && !run.Ran {
 		detail += ", in a start from " + plan.Origin(run.Source, j.Record.State.Base)

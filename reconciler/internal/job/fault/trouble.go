@@ -41,6 +41,9 @@ func TrackTrouble(j view.Job, working, shortOfPods bool) record.Record {
 		run.Trouble.Since = record.Stamp(j.Now)
 	}
 	run.Trouble.Exit = cmp.Or(cluster.Exit, run.Trouble.Exit)
+	if run.Plugin == v1beta1.PluginGuarding && !run.Ran && c.fault.Crashed() && !c.fault.Refused() {
+		run.Trouble.Crash = outcome.Scrub(c.fault.Detail, j.Deployed)
+	}
 	if ofPods && !c.fault.Lasting() && !c.fault.Crashed() {
 		run.Trouble.Reason = cmp.Or(run.Trouble.Reason, c.fault.Reason, cluster.Evicted.Reason)
 	}

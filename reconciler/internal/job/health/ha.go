@@ -15,7 +15,7 @@ import (
 // LostHAData reports whether a job has state that its HA data no longer leads to. Its checkpoints
 // then fail, and its next JobManager may use the restore path in its stored graph, past the guard.
 func LostHAData(j view.Job) bool {
-	if j.Deployed == nil || j.Deployed.HA() == flinkconf.HANone || !j.Record.Run.Guarded {
+	if j.Deployed == nil || j.Deployed.HA() == flinkconf.HANone || !driver.Refuses(j) {
 		return false
 	}
 	f := j.Facts()
@@ -47,7 +47,7 @@ func lostClusterHA(j view.Job) bool {
 // lostJobManager reports whether the one process that had a job without HA has ended. The
 // guard keeps its successors from starting the job.
 func lostJobManager(j view.Job) bool {
-	if !j.Record.Run.Guarded || j.Deployed.HA() != flinkconf.HANone {
+	if !driver.Refuses(j) || j.Deployed.HA() != flinkconf.HANone {
 		return false
 	}
 	down := j.Seen.Cluster.Deployment.Replicas > 0 && j.Facts().Cluster == plan.ClusterDown

@@ -64,7 +64,7 @@ func unrecoverable(j view.Job, t view.Target) outcome.Outcome {
 	}
 	obstacle := j.Plan(t).Obstacle
 	// With the guard on, a JobManager that has no HA data will never get the job back.
-	lockedOut := obstacle == plan.StateGone && j.Record.Run.Guarded
+	lockedOut := obstacle == plan.StateGone && driver.Refuses(j)
 	if lockedOut || obstacle != plan.NoObstacle && j.Record.JobManager == v1beta1.JobManagerMissing {
 		return state.Blocked(j, t, obstacle)
 	}

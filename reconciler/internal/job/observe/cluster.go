@@ -129,7 +129,9 @@ func objectOf(kind view.Kind, obj metav1.Object, s view.Subject) view.Object {
 		Kind: kind, Name: obj.GetName(), UID: obj.GetUID(),
 		Run:     obj.GetAnnotations()[v1beta1.AnnotationRun],
 		Guarded: obj.GetAnnotations()[v1beta1.AnnotationGuarded] == "true",
+		Created: obj.GetCreationTimestamp().Time,
 	}
+	o.StartsOnce = obj.GetAnnotations()[v1beta1.AnnotationGuarded] == v1beta1.GuardedByPlugin
 	if deleted := obj.GetDeletionTimestamp(); deleted != nil {
 		o.Terminating, o.GoneBy = true, deleted.Time
 	}

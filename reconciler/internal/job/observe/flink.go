@@ -97,7 +97,7 @@ func detail(ctx context.Context, r *view.Report, jm rest.Client, s view.Subject,
 	switch {
 	case state == v1beta1.JobFailed && r.Failure == "":
 		r.Failure, err = jm.Failure(ctx, id)
-		r.GuardTripped = strings.Contains(r.Failure, render.GuardFolder)
+		r.GuardTripped = strings.Contains(r.Failure, flink.RefusalMark)
 		r.Dropped = strings.Contains(r.Failure, flink.NotRecovered) || r.Job.Name == flink.DriverJob && s.Record.Run.Ran
 		if r.GuardTripped || r.Dropped {
 			r.Job = nil // The job never started under this JobManager, and so has not failed.

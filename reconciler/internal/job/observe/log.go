@@ -10,7 +10,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/holdfast-operator/holdfast/reconciler/internal/flink"
-	"github.com/holdfast-operator/holdfast/reconciler/internal/flink/render"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/job/view"
 	"github.com/holdfast-operator/holdfast/shared/api/v1beta1"
 )
@@ -53,7 +52,7 @@ func (o *Observer) explainCrashes(ctx context.Context, s view.Subject, pods []vi
 			continue
 		}
 		cause := flink.FatalCause(text)
-		if mainMayHaveFailed && flink.MainFailed(text) && !strings.Contains(cause, render.GuardFolder) {
+		if mainMayHaveFailed && flink.MainFailed(text) && !strings.Contains(cause, flink.RefusalMark) {
 			pod.MainFailure = cause
 		}
 		if cause != "" && !explained {

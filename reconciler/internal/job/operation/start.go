@@ -25,7 +25,7 @@ func beginStart(j view.Job, t view.Target, source v1beta1.StateSource) (record.R
 	if j.Record.Operation.Type != v1beta1.OperationRecover {
 		j.Record.Run.Retries, j.Record.Deployed.ReleasedAt = 0, record.Stamp(j.Now)
 	}
-	j.Record.Run = newRun(j, t, source)
+	j.Record.Run = state.WithPlugin(j, t, newRun(j, t, source))
 	j.Record.Progress().Guarded(fromHA)
 	if !fromHA && d.Traits().RunsJob {
 		// Under its old id the job would number its checkpoints afresh, and overwrite the old ones.

@@ -26,7 +26,7 @@ func Guard(j view.Job) (record.Record, []outcome.Event) {
 	switch {
 	case !driver.Of(j.Subject).Traits().HasRestoreGuard, guarded && rec.InOperation():
 	case !rec.KeepsState() && !endedAfterStart(j), takeover.HandingBack(j):
-		rec.Progress().Guarded(false)
+		rec.Progress().Unguarded()
 	case guarded, !j.Seen.Cluster.Serves(&rec) && rec.Operation.Phase != v1beta1.PhaseStarting:
 	case endedAfterStart(j):
 		return turnOn("The job has ended: a JobManager that restarts will not run it again")

@@ -45,7 +45,7 @@ func HandBack(j view.Job) (_ record.Record, _ action.Result, final bool) {
 	switch d := cluster.Deployment; {
 	case len(helpers) > 0:
 		result.Action = action.Delete{Objects: helpers}
-	case config.Ours && config.Guarded:
+	case config.Ours && (config.Guarded || config.StartsOnce):
 		result.Action = action.SetGuard{
 			RestorePath: j.Record.ApacheRestorePath(), JobManagers: driver.RunningJobManagers(cluster),
 		}

@@ -1,6 +1,11 @@
 package view
 
-import "slices"
+import (
+	"slices"
+	"strings"
+
+	"github.com/holdfast-operator/holdfast/reconciler/internal/flink"
+)
 
 // The reasons of a container that has crashed: again and again, or once.
 const (
@@ -23,6 +28,9 @@ func (f Fault) Looping() bool { return f.Reason == CrashLoop }
 
 // Crashed reports whether the fault is a container that has ended, once or again and again.
 func (f Fault) Crashed() bool { return f.Reason == Restarted || f.Looping() }
+
+// Refused reports whether the fault is a JobManager that was kept from going back to older state.
+func (f Fault) Refused() bool { return strings.Contains(f.Detail, flink.RefusalMark) }
 
 // OfImage reports whether the fault is an image that the node cannot get.
 func (f Fault) OfImage() bool {

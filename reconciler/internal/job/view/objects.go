@@ -40,10 +40,10 @@ type Object struct {
 	// Run is the start that it was created for.
 	Run         string
 	Terminating bool
-	// GoneBy is when a terminating object should have gone.
-	GoneBy time.Time
-	// Guarded reports that it holds the restore guard.
-	Guarded bool
+	// Created is by the API server's clock. GoneBy is when a terminating object should have gone.
+	Created, GoneBy time.Time
+	// Guarded reports that it holds the restore guard, and StartsOnce that only the plugin guards it so far.
+	Guarded, StartsOnce bool
 }
 
 func (o Object) String() string { return string(o.Kind) + " " + o.Name }

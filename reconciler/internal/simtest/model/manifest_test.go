@@ -19,6 +19,7 @@ const (
 	gracePeriod         = "kubernetes.operator.holdfast.grace-period"
 	// clusterOption takes a restart of the cluster, and means nothing to the simulator.
 	clusterOption = "env.java.opts.all"
+	plugin        = "kubernetes.operator.holdfast.plugin.enabled"
 	restartFailed = "kubernetes.operator.job.restart.failed"
 )
 

@@ -40,7 +40,7 @@ func playSeed(seed uint64) error {
 		s := newSequence(w, seed, 0)
 		s.edits, s.faults = edits, faults
 		w.job.WithAudit(func(a *model.Audit) { a.ExcusesStoredPlan = true })
-		s.begin(kinds[seed%uint64(len(kinds))])
+		s.begin(kinds[seed%uint64(len(kinds))], seed/uint64(len(kinds))%2 == 1)
 		for range 2 + s.IntN(4) {
 			s.perform(pick(s, s.edits, s.faults))
 			s.pause()
@@ -98,7 +98,7 @@ func (s *sequence) withSnapshots() []Edit {
 }
 
 // begin creates the job, and more often than not lets it gain state.
-func (s *sequence) begin(kind func(*sequence) []Edit) {
+func (s *sequence) begin(kind func(*sequence) []Edit, withPlugin bool) {
 	m, v := pick(s, Savepoint, Savepoint, Savepoint, LastState, LastState, LastState, Stateless, ""),
 		pick[api.FlinkVersion](s, "v1_18", "v1_20", "v2_1", "v2_3", "v2_3")
 	setup, words := []Edit{Mode(m), Version(v)}, []string{string(m), string(v)}
@@ -115,6 +115,9 @@ func (s *sequence) begin(kind func(*sequence) []Edit) {
 		if s.IntN(4) == 0 && (m != Savepoint || variant.name != "no savepoint folder") {
 			setup, words = append(setup, variant.edit), append(words, variant.name)
 		}
+	}
+	if withPlugin {
+		setup, words = append(setup, Option(plugin, "true")), append(words, "the plugin")
 	}
 	code := func(*api.FlinkDeployment) {}
 	switch s.IntN(6) {

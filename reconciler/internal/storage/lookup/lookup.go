@@ -51,26 +51,6 @@ type Search struct {
 	Stopping bool `json:"stopping,omitempty"`
 }
 
-// Place is where the marker of a resource's name is kept.
-type Place struct {
-	CheckpointDir string `json:"checkpointDir"`
-	Namespace     string `json:"namespace"`
-	Name          string `json:"name"`
-}
-
-// Marker says which job a resource last ran. It outlives the resource.
-type Marker struct {
-	Place
-	Search
-
-	// Base is the restore point that the job started from or stopped at, if there is one.
-	Base *v1beta1.RestorePoint `json:"base,omitempty"`
-	// KeepsCheckpoints reports that any checkpoint of the job would be in storage. If there is none, it had none.
-	KeepsCheckpoints bool `json:"keepsCheckpoints,omitempty"`
-	// SpentRestore is the value of holdfast.dev/restore-from that the resource had acted on.
-	SpentRestore string `json:"spentRestore,omitempty"`
-}
-
 // ReadMarker asks for the newest state that an earlier resource of a name has left: the result of
 // its marker's search, or else the marker's base.
 type ReadMarker struct {

@@ -1,0 +1,83 @@
+package model
+
+import (
+	"encoding/base64"
+	"encoding/json"
+	"path"
+	"slices"
+	"strings"
+)
+
+// The options of Holdfast's plugin.
+var (
+	optStartFrom        = option{key: "holdfast.start.from"}
+	optStartRecord      = option{key: "holdfast.start.record"}
+	optStartContent     = option{key: "holdfast.start.content"}
+	optStartCheckpoints = option{key: "holdfast.start.checkpoints"}
+)
+
+const (
+	pluginRefusal = "dev.holdfast.plugin.Start$Refusal: holdfast-restore-guard: this job has started before and " +
+		"may have newer state, so Holdfast will start it again from that"
+	pluginMissing = "org.apache.flink.core.fs.UnsupportedFileSystemSchemeException: Could not find a file system " +
+		"implementation for scheme 'holdfast'."
+)
+
+// emptyState is what the plugin has Flink restore for a start from nothing.
+var emptyState = Snapshot{Path: "holdfast:/empty"}
+
+// runRecord is a file that the plugin has written.
+type runRecord struct {
+	path string
+	marker
+}
+
+// Recorded reports whether the plugin has written a record at a path.
+func (s *Storage) Recorded(path string) bool {
+	return slices.ContainsFunc(s.runs, func(r runRecord) bool { return r.path == path })
+}
+
+func (c Config) pluginGuards() bool { return c.text(optStartRecord) != "" }
+
+// resolve returns the snapshot that a restore path leads to, or why the job cannot start from it.
+func (m *JobManager) resolve(restorePath string) (_ Snapshot, failure string) {
+	switch {
+	case !strings.HasPrefix(restorePath, "holdfast:"):
+		return m.cluster.Storage.restorable(restorePath)
+	case m.config.files["/opt/flink/plugins/holdfast"]["holdfast.jar"] == "":
+		return Snapshot{}, pluginMissing
+	default:
+		return m.AskPlugin()
+	}
+}
+
+// AskPlugin answers as the plugin of this process would. reconciler/plugin/cases.csv holds the two to the same.
+func (m *JobManager) AskPlugin() (source Snapshot, failure string) {
+	storage, record := m.cluster.Storage, m.config.text(optStartRecord)
+	spent := storage.Recorded(record)
+	if m.recordedStart {
+		folder := path.Clean(m.config.text(optStartCheckpoints))
+		spent = slices.ContainsFunc(storage.Snapshots(), func(s Snapshot) bool { return path.Dir(s.Path) == folder })
+	}
+	if spent {
+		return Snapshot{}, pluginRefusal
+	}
+	source = emptyState
+	if from := m.config.text(optStartFrom); from != "" {
+		source, failure = storage.restorable(from)
+	}
+	if failure == "" && record != "" && !m.recordedStart {
+		m.recordedStart, storage.runs = true, append(storage.runs, readRecord(record, m.config.text(optStartContent)))
+	}
+	return source, failure
+}
+
+// readRecord leaves out what cannot be read. The plugin writes whatever it is given.
+func readRecord(at, content string) runRecord {
+	r := runRecord{path: at}
+	data, _ := base64.URLEncoding.DecodeString(content)
+	_ = json.Unmarshal(data, &r.marker)
+	r.CheckpointDir, _, _ = strings.Cut(at, "/_holdfast/")
+	r.place = r.clean()
+	return r
+}

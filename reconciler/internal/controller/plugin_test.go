@@ -1,0 +1,133 @@
+package controller_test
+
+import (
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/holdfast-operator/holdfast/e2e/sim/model"
+	. "github.com/holdfast-operator/holdfast/reconciler/internal/simtest"
+	api "github.com/holdfast-operator/holdfast/shared/api/v1beta1"
+	"github.com/holdfast-operator/holdfast/shared/flinkconf"
+)
+
+var withPlugin = holdfast("holdfast.plugin.enabled", "true")
+
+var _ = Describe("A job with the plugin", func() {
+	// created returns a job whose Deployment exists, and that has not run.
+	created := func(ctx SpecContext, edits ...Edit) *world {
+		w := withStorageSearch(ctx, append(edits, withPlugin)...)
+		return w.Until("the Deployment", func() bool { return w.Client.Get(ctx, Key, &appsv1.Deployment{}) == nil })
+	}
+	rareCheckpoints := Option(flinkconf.CheckpointInterval, "1h")
+	killPods := func(w *world) *world {
+		GinkgoHelper()
+		var pods corev1.PodList
+		Expect(w.Client.List(w.ctx, &pods)).To(Succeed())
+		for _, pod := range pods.Items {
+			w.delete(&corev1.Pod{}, pod.Name)
+		}
+		return w
+	}
+
+	// goesOn waits for a new attempt to complete a checkpoint, and requires that it has lost nothing.
+	goesOn := func(w *world) {
+		GinkgoHelper()
+		before := len(w.job.Attempts())
+		w.Until("a new attempt", func() bool { return len(w.job.Attempts()) > before && w.attempt().Durable > 0 })
+		w.untilReason(api.ReasonJobRunning).expectNoRewind()
+	}
+
+	for _, version := range []api.FlinkVersion{"v1_18", "v2_3"} {
+		Context("on Flink "+string(version)+", while the reconciler is down from its start,", func() {
+			It("does not replay when its JobManager has no HA and crashes", func(ctx SpecContext) {
+				w := created(ctx, Version(version), noHA).unseen(180).flink.crash().unseen(60)
+				Expect(w.job.Attempts()).To(HaveLen(1))
+				goesOn(w)
+			})
+
+			It("does not replay when its checkpoint pointers and its pods are deleted", func(ctx SpecContext) {
+				w := created(ctx, Version(version)).unseen(60)
+				killPods(w.flink.loseHA(w.flink.jobMap())).unseen(60)
+				Expect(w.job.Attempts()).To(HaveLen(1))
+				goesOn(w)
+			})
+		})
+	}
+
+	It("keeps what it did unseen, when it is edited before its next JobManager is up", func(ctx SpecContext) {
+		w := created(ctx, noHA).unseen(60)
+		w.Publish(OldImage, model.Unpullable)
+		goesOn(killPods(w).unseen(30).apply(release))
+	})
+
+	It("does not replay when it was paused before its first checkpoint", func(ctx SpecContext) {
+		w := created(ctx, noHA).apply(Annotate(api.AnnotationPaused, "true")).For(200 * time.Second)
+		w.flink.crash().For(30 * time.Second)
+		Expect(w.job.Attempts()).To(HaveLen(1))
+		goesOn(w.apply(Annotate(api.AnnotationPaused, "")))
+	})
+
+	It("starts again with no Warning, when its JobManager crashes before its first checkpoint", func(ctx SpecContext) {
+		w := created(ctx, noHA, rareCheckpoints).untilReason(api.ReasonJobRunning).flink.crash()
+		w.Until("a restart", func() bool { return len(w.job.Attempts()) > 1 }).untilReason(api.ReasonJobRunning)
+		w.expectQuiet()
+	})
+
+	It("is not taken to have state for starting from the plugin's empty one", func(ctx SpecContext) {
+		w := created(ctx, rareCheckpoints).untilReason(api.ReasonJobRunning).For(time.Minute)
+		Expect(w.get().Status.State).To(HaveField("Progress", api.ProgressPossible))
+	})
+
+	It("checkpoints changelog state after a start from nothing", func(ctx SpecContext) {
+		created(ctx, inCode(flinkconf.Changelog, "true")).untilCheckpointed().expectOneAttempt()
+	})
+
+	It("names why a release cannot restore, and not the refusals that follow", func(ctx SpecContext) {
+		w := created(ctx, noHA).untilCheckpointed()
+		w.Publish(NewImage, model.CannotRestore)
+		w.apply(Image(NewImage)).untilReason(api.ReasonPodFailed)
+		for range 120 {
+			if w.tick().reason() == api.ReasonPodFailed {
+				Expect(w.ready().Message).To(ContainSubstring("Cannot map checkpoint/savepoint state"))
+			}
+		}
+		goesOn(w.apply(Image(OldImage)))
+	})
+
+	It("is found by its run's record, if its marker is of an earlier run", func(ctx SpecContext) {
+		w := created(ctx).untilCheckpointed().For(10 * time.Second)
+		w.WithStorage(func(s *model.Storage) { s.Unreadable = true })
+		w.apply(release).untilRestarted().For(10 * time.Minute)
+		w.WithStorage(func(s *model.Storage) { s.Unreadable = false })
+		w.again(release, withPlugin).untilReason(api.ReasonPriorStateFound)
+		goesOn(w.apply(restoreFrom("latest")))
+	})
+
+	DescribeTable("lets a stored job graph through", func(ctx SpecContext, edit Edit) {
+		w := created(ctx, rareCheckpoints).untilReason(api.ReasonJobRunning).apply(edit).For(10 * time.Second)
+		w.flink.loseHA(w.flink.jobMap()).flink.crash().unseen(60)
+		Expect(w.job.Attempts()).To(HaveLen(2))
+	},
+		Entry("after a hand-back", handBack),
+		Entry("once it is stateless", func(fd *api.FlinkDeployment) {
+			Mode(Stateless)(fd)
+			Annotate(api.AnnotationAllow, "state-discarded on purpose")(fd)
+		}),
+	)
+
+	It("is not restarted to get it", func(ctx SpecContext) {
+		w := withStorageSearch(ctx).untilCheckpointed().apply(withPlugin).For(time.Minute).expectOneAttempt()
+		Expect(w.get().Status.Run.Plugin).To(BeEmpty())
+		Expect(w.apply(release).untilRestarted().get().Status.Run.Plugin).To(Equal(api.PluginGuarding))
+	})
+
+	It("says why it cannot have it", func(ctx SpecContext) {
+		w := created(ctx, Option(flinkconf.CheckpointRetention, "DELETE_ON_CANCELLATION")).untilCheckpointed()
+		Expect(w.get().Status.Run).
+			To(And(HaveField("Plugin", BeEmpty()), HaveField("WithoutPlugin", ContainSubstring("not retained"))))
+	})
+})

@@ -1,0 +1,60 @@
+package driver
+
+import (
+	"slices"
+	"time"
+
+	"github.com/holdfast-operator/holdfast/reconciler/internal/job/view"
+	"github.com/holdfast-operator/holdfast/reconciler/internal/storage/lookup"
+	"github.com/holdfast-operator/holdfast/shared/api/v1beta1"
+	"github.com/holdfast-operator/holdfast/shared/flinkconf"
+	"github.com/holdfast-operator/holdfast/shared/plan"
+)
+
+// firstPodDelay is how soon after its Deployment a pod is made, if it replaces no other. No job runs in less.
+const firstPodDelay = 5 * time.Second
+
+// runRecord returns what the plugin is to write when the recorded run starts.
+func runRecord(j view.Job) lookup.RunRecord {
+	run := j.Record.Run
+	r := lookup.RunRecord{RunID: run.ID, StartedAt: run.StartedAt.Time}
+	r.Place = lookup.Place{
+		CheckpointDir: j.Deployed.Option(flinkconf.CheckpointDir),
+		Namespace:     j.Resource.GetNamespace(), Name: j.Resource.GetName(),
+	}
+	r.JobID, r.Base, r.KeepsCheckpoints = j.Record.Job.JobID, j.Record.State.Base, j.Deployed.Checkpoints()
+	r.Folders = []string{r.CheckpointFolder()}
+	if root := j.Record.State.CheckpointRoot; plan.Readable(root) {
+		r.Folders = append(r.Folders, root+"/"+string(r.JobID))
+	}
+	if dir := j.Deployed.Option(flinkconf.SavepointDir); plan.Readable(dir) {
+		r.SavepointDirs = []string{dir}
+	}
+	if restores := j.Record.Deployed.SpentRestores; len(restores) > 0 {
+		r.SpentRestore = restores[0]
+	}
+	return r
+}
+
+// Refuses reports whether a JobManager that starts now, and has no HA data, is known not to start the job.
+func Refuses(j view.Job) bool {
+	run, report := j.Record.Run, j.Seen.Flink
+	if run.Guarded || run.Plugin != v1beta1.PluginGuarding {
+		return run.Guarded
+	}
+	refused := func(pod view.Pod) bool { return pod.JobManager && pod.Ours && pod.Crash.Refused() }
+	return run.Ran || report != nil && report.GuardTripped || slices.ContainsFunc(j.Seen.Cluster.Pods, refused)
+}
+
+// hadEarlierJobManager reports whether a process has come and gone, which may have run the job unseen.
+func hadEarlierJobManager(j view.Job, d *view.Deployment) bool {
+	due := d.Created.Add(firstPodDelay)
+	var pods bool
+	for _, pod := range j.Seen.Cluster.Pods {
+		if pod.JobManager && pod.Ours && (pod.Restarts > 0 || pod.Created.After(due)) {
+			return true
+		}
+		pods = pods || pod.JobManager
+	}
+	return !pods && d.Replicas > 0 && !d.Terminating && j.Now.After(due)
+}
