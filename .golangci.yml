@@ -165,7 +165,7 @@ linters:
       # Struct tags, markers, directives and raw strings cannot be wrapped.
       - {source: "`|\\+kubebuilder|//nolint", linters: [lll]}
       # Only the pure packages are kept from the clock.
-      - {path-except: ^(shared|reconciler/internal/(job|bluegreen|snapshot|autoscale|outcome))/, text: takes the time from}
+      - {path-except: ^(shared|reconciler/internal/(job|bluegreen|snapshot|autoscale|outcome|flink/render|storage/lookup))/, text: takes the time from}
       - {path: ^shared/program/|/(observe|act|preflight|collect)/|_test\.go$, text: takes the time from}
       # Ginkgo and Gomega are made to be dot-imported.
       - {path: _test\.go$, linters: [revive], text: dot-imports}

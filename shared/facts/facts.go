@@ -30,9 +30,11 @@ func GatherWithHA(
 	case r.Session != "": // The cluster's HA data is no way to carry one job's state.
 		return r.Facts(none), none
 	}
-	ha := r.ExternalHAData()
+	var ha plan.HAData
 	kind := s.Resolve(resource.Namespace, r.Spec).StartedAs(r.Run).HA()
-	if _, external := kind.External(); !external {
+	if store, external := kind.External(); external {
+		ha = r.ExternalHAData(store)
+	} else {
 		ha = ReadHA(ctx, live, resource, r.Job.JobID, kind)
 	}
 	return r.Facts(ha), ha

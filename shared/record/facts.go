@@ -43,14 +43,14 @@ func (r *Record) cluster() plan.Cluster {
 }
 
 // ExternalHAData returns the HA data that the reconciler last read in a store outside Kubernetes.
-func (r *Record) ExternalHAData() plan.HAData {
+func (r *Record) ExternalHAData(store flinkconf.ExternalHA) plan.HAData {
 	switch known := r.Run.InZooKeeper; {
 	case r.Job.JobID == "", known != nil && !*known:
 		return plan.HAData{Presence: plan.Absent}
 	case known == nil:
 		return plan.HAData{
 			Presence: plan.Unknown,
-			Err:      errors.New("the reconciler has not been able to read " + flinkconf.ExternalHANames()),
+			Err:      errors.New("the reconciler has not been able to read " + store.Name),
 		}
 	default:
 		return plan.HAData{Presence: plan.Present, CheckpointID: r.State.Checkpoint.ID}

@@ -16,7 +16,11 @@ func (c specCase) haFindings() Findings {
 			Reason: reason, Advice: advice, subject: flinkconf.HAType.Normalize(name),
 		})
 	}
-	known := "Use kubernetes, " + strings.ToLower(flinkconf.ExternalHANames()) + " or none"
+	known := "Use kubernetes"
+	for _, store := range flinkconf.ExternalHAs {
+		known += ", " + string(store.Kind)
+	}
+	known += " or none"
 	switch {
 	case kind == flinkconf.HACustom && strings.Contains(name, "."):
 		add(InvalidOption, "names a high-availability service that is not supported yet, so the spec is not acted on",

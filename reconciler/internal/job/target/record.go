@@ -17,6 +17,7 @@ func Record(j view.Job, t view.Target) (view.Job, []outcome.Event) {
 	return deploy(j, t)
 }
 
+// deploy is apart from [Record] so that only a step that deploys moves the job to the heap.
 func deploy(j view.Job, t view.Target) (_ view.Job, events []outcome.Event) {
 	j.Record = scaling.Deploying(j, t)
 	if run := &j.Record.Run; t.From != nil && run.Defaults != "" && run.ID == j.Stored().Run.ID {
