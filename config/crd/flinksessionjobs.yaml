@@ -1376,6 +1376,13 @@ spec:
                     format: int64
                     type: integer
                     x-kubernetes-preserve-unknown-fields: true
+                  failedStarts:
+                    description: |-
+                      FailedStarts is how many of its first JobManagers, with none missed, were seen to fail before they had the job.
+                      It is only counted with the plugin.
+                    format: int64
+                    type: integer
+                    x-kubernetes-preserve-unknown-fields: true
                   failure:
                     description: Failure is the root exception of its job, if that
                       has failed or is failing over.
@@ -2107,6 +2114,11 @@ spec:
                   missing:
                     description: Missing is true if the job's newest state is known
                       to be gone, or was looked for in vain.
+                    type: boolean
+                    x-kubernetes-preserve-unknown-fields: true
+                  onlyStopping:
+                    description: OnlyStopping is true while that savepoint is the
+                      one sign that the job has moved past its base.
                     type: boolean
                     x-kubernetes-preserve-unknown-fields: true
                   prior:

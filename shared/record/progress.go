@@ -23,7 +23,9 @@ func (p Progress) Rebased(point *v1beta1.RestorePoint) {
 func (p Progress) RunsFromBase() { p.r.State.Progress = v1beta1.ProgressPossible }
 
 // Checkpointed notes that the job has, or may have, state that is newer than its base. The base is not used again.
-func (p Progress) Checkpointed() { p.r.State.Progress = v1beta1.ProgressCheckpointed }
+func (p Progress) Checkpointed() {
+	p.r.State.Progress, p.r.State.OnlyStopping = v1beta1.ProgressCheckpointed, false
+}
 
 // BaseNumbered notes the checkpoint id that Flink has reported for the base.
 func (p Progress) BaseNumbered(id int64) {

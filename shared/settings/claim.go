@@ -39,7 +39,6 @@ func usesStandaloneEntryPoint(spec *v1beta1.FlinkDeploymentSpec, cluster *Sessio
 // batch job, or has changelog state and was restored under NO_CLAIM. With checkpoints off, the latter does no harm.
 func (r *Resolved) CannotCheckpoint() bool {
 	reported := r.start.reported
-	restored, ignored := r.start.restored, r.IgnoresClaimMode()
-	unclaimed := restored && r.ClaimMode() == NoClaim || (restored || r.start.byPlugin) && ignored
+	unclaimed := r.start.restored && (r.ClaimMode() == NoClaim || r.IgnoresClaimMode())
 	return reported != nil && (reported.Batch || reported.Changelog && unclaimed && r.Checkpoints())
 }

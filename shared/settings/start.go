@@ -38,8 +38,6 @@ type Start struct {
 	reported *v1beta1.Checkpointing
 	// changelog is a start for changelog state, and restored one that is not from empty state.
 	changelog, restored bool
-	// byPlugin is a start through the plugin, which Flink takes for a restore even from empty state.
-	byPlugin bool
 }
 
 // StartOf returns the start of a run, or the next one if there has been no run.
@@ -48,9 +46,10 @@ func StartOf(run v1beta1.Run) Start {
 		return Start{}
 	}
 	return Start{
-		past: true, defaults: run.Defaults, reported: run.Checkpointing, byPlugin: run.Plugin != "",
-		changelog: run.Changelog, restored: run.Source == v1beta1.SourceRestorePoint ||
-			run.Source == v1beta1.SourceHAData,
+		past: true, defaults: run.Defaults, reported: run.Checkpointing,
+		changelog: run.Changelog,
+		// Flink restores the plugin's empty state as it does any other.
+		restored: run.Source == v1beta1.SourceRestorePoint || run.Source == v1beta1.SourceHAData || run.Plugin != "",
 	}
 }
 

@@ -141,7 +141,7 @@ func (s *Storage) describe(path string) *restorePoint {
 	return point
 }
 
-// lastRun prefers to the marker the latest run since that has a snapshot.
+// lastRun prefers to the marker the latest run since that has a snapshot, or began at one of an earlier run.
 func (s *Storage) lastRun(at place) (last marker, found bool) {
 	last, found = s.markers[at]
 	for _, run := range slices.Backward(s.runs[last.runsBefore:]) {
@@ -149,7 +149,7 @@ func (s *Storage) lastRun(at place) (last marker, found bool) {
 		case run.place != at:
 		case found && run.JobID == last.JobID:
 			return last, true
-		case s.search(run.search).Newest != nil:
+		case run.Base != nil && run.Base.JobID != "", s.search(run.search).Newest != nil:
 			return run.marker, true
 		case !found:
 			last, found = run.marker, true

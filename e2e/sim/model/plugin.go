@@ -63,7 +63,7 @@ func (m *JobManager) AskPlugin() (source Snapshot, failure string) {
 		return Snapshot{}, pluginRefusal
 	}
 	source = emptyState
-	if from := m.config.text(optStartFrom); from != "" {
+	if from := m.config.text(optStartFrom); from != "empty" {
 		source, failure = storage.restorable(from)
 	}
 	if failure == "" && record != "" && !m.recordedStart {

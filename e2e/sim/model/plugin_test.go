@@ -33,8 +33,9 @@ var _ = It("The plugin's model answers each case as the plugin does", func() {
 				file += fmt.Sprintln("holdfast.start.record:", record)
 			}
 			if from != "empty" {
-				file += fmt.Sprintln("holdfast.start.from: file:///" + from)
+				from = "file:///" + from
 			}
+			file += fmt.Sprintln("holdfast.start.from:", from)
 			config, err := model.LoadConfig(map[string]string{"flink-conf.yaml": file})
 			Expect(err).NotTo(HaveOccurred())
 			return model.NewCluster("counter", storage, model.Timing{}).

@@ -29,6 +29,23 @@ var _ = Describe("An application with HA on Flink 2.3", func() {
 		Expect(w.objects.names()).To(BeEmpty())
 	})
 
+	It("is found under its new name, when it is deleted and created again", func(ctx SpecContext) {
+		w := withStorageSearch(ctx, flink23, Args("--unique-name"), Option(flinkconf.CheckpointInterval, "1h"),
+			Option("execution.checkpointing.min-pause", "30s"))
+		w.untilReason(api.ReasonJobRunning).Until("the marker", func() bool { return w.get().Status.Lookup.Done })
+		run := w.runID()
+		w.flink.crash().untilCheckpointed().For(10 * time.Second)
+		Expect(w.runID()).To(Equal(run))
+		w.again(flink23).untilReason(api.ReasonPriorStateFound)
+	})
+
+	It("goes back to the state of its old name, if its HA data is lost unseen", func(ctx SpecContext) {
+		w := withStorageSearch(ctx, flink23, Args("--unique-name"), Option(flinkconf.CheckpointInterval, "20s"),
+			Option("execution.checkpointing.min-pause", "20s"))
+		w.untilReason(api.ReasonJobRunning).unseen(50).flink.loseHA(w.flink.jobMap()).flink.crash().unseen(12)
+		Expect(w.untilRestarted().attempt().First).To(Equal(w.job.Attempts()[0].Durable + 1))
+	})
+
 	It("goes back to the state of its old name, if that had come further", func(ctx SpecContext) {
 		w := renamed(ctx, 60, 12).untilRestarted()
 		Expect(w.attempt().First).To(Equal(w.job.Attempts()[0].Durable + 1))

@@ -1,12 +1,14 @@
 package controller_test
 
 import (
+	"encoding/base64"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/holdfast-operator/holdfast/e2e/sim/model"
 	. "github.com/holdfast-operator/holdfast/reconciler/internal/simtest"
@@ -77,13 +79,44 @@ var _ = Describe("A job with the plugin", func() {
 		w.expectQuiet()
 	})
 
+	It("is left to HA, when its JobManager crashes before its first checkpoint", func(ctx SpecContext) {
+		w := created(ctx, rareCheckpoints).untilReason(api.ReasonJobRunning)
+		run := w.runID()
+		w.flink.crash().For(time.Minute).expectReason(api.ReasonJobRunning).expectQuiet()
+		Expect(w.runID()).To(Equal(run))
+	})
+
+	It("needs no search to revert a release that was seen to fail at each start", func(ctx SpecContext) {
+		w := created(ctx).untilCheckpointed()
+		w.Publish(NewImage, model.CannotRestore)
+		w.apply(Image(NewImage)).untilReason(api.ReasonPodFailed).For(time.Minute)
+		w.WithStorage(func(s *model.Storage) { s.Unreadable = true })
+		goesOn(w.apply(Image(OldImage)))
+	})
+
+	It("keeps a password out of its run's record", func(ctx SpecContext) {
+		w := created(ctx, Option(flinkconf.SavepointDir, "s3a://me:hunter2@state/savepoints"))
+		var config corev1.ConfigMap
+		Expect(w.Client.Get(ctx, client.ObjectKey{Namespace: Key.Namespace, Name: "flink-config-counter"}, &config)).
+			To(Succeed())
+		_, options, err := flinkconf.Load(config.Data)
+		Expect(err).NotTo(HaveOccurred())
+		Expect(base64.URLEncoding.DecodeString(options["holdfast.start.content"])).
+			To(And(ContainSubstring("jobId"), Not(ContainSubstring("hunter2"))))
+	})
+
 	It("is not taken to have state for starting from the plugin's empty one", func(ctx SpecContext) {
 		w := created(ctx, rareCheckpoints).untilReason(api.ReasonJobRunning).For(time.Minute)
 		Expect(w.get().Status.State).To(HaveField("Progress", api.ProgressPossible))
 	})
 
 	It("checkpoints changelog state after a start from nothing", func(ctx SpecContext) {
-		created(ctx, inCode(flinkconf.Changelog, "true")).untilCheckpointed().expectOneAttempt()
+		created(ctx, Option(flinkconf.Changelog, "true")).untilCheckpointed().expectOneAttempt()
+	})
+
+	It("is started again if its code turns changelog state on, and then checkpoints", func(ctx SpecContext) {
+		w := created(ctx, inCode(flinkconf.Changelog, "true")).untilCheckpointed()
+		Expect(w.get().Status.Run).To(And(HaveField("Plugin", api.PluginGuarding), HaveField("Changelog", true)))
 	})
 
 	It("names why a release cannot restore, and not the refusals that follow", func(ctx SpecContext) {
@@ -95,6 +128,7 @@ var _ = Describe("A job with the plugin", func() {
 				Expect(w.ready().Message).To(ContainSubstring("Cannot map checkpoint/savepoint state"))
 			}
 		}
+		Expect(w.get().Status.Run.Retries).To(BeNumerically(">", 0), "no JobManager was refused")
 		goesOn(w.apply(Image(OldImage)))
 	})
 

@@ -14,8 +14,8 @@ import (
 const MaxRunsSearched = 1000
 
 // lastRun returns the marker or the run record that leads to the newest state of a name, or nil if it has neither.
-// A run that was recorded after the marker was written counts if it has a snapshot. One without has not moved the
-// state on, and may have been started from a path that the job could not restore.
+// A run that was recorded after the marker was written counts if it has a snapshot, or began at one of an earlier
+// run. Any other has not moved the state on, and may have been given a path that the job could not restore.
 func (s *store) lastRun(ctx context.Context, place lookup.Place) (*lookup.StoredMarker, error) {
 	marker, markedAt, err := s.readMarker(ctx, place, place.MarkerFile())
 	if err != nil {
@@ -38,6 +38,8 @@ func (s *store) lastRun(ctx context.Context, place lookup.Place) (*lookup.Stored
 			continue
 		case marker != nil && (run.JobID == marker.JobID || recordedAt.Before(markedAt)):
 			return marker, nil
+		case run.Base != nil && run.Base.JobID != "":
+			return run, nil
 		}
 		if found, err := s.search(ctx, searchFor(run)); err != nil || len(found) > 0 {
 			return run, err

@@ -60,6 +60,14 @@ var _ = Describe("The records of a job's runs", func() {
 		Expect(read()).To(HaveField("JobID", job))
 	})
 
+	It("lead to the savepoint that the last run began at, in a folder that the marker does not know", func() {
+		mark(job, 1)
+		run := runOf(otherJob, 2)
+		run.Base = &v1beta1.RestorePoint{Path: v.reported("elsewhere/savepoint"), JobID: job}
+		put(fileOf(run), run.Stored().Encode(), 2)
+		Expect(read()).To(HaveField("Newest.Path", run.Base.Path))
+	})
+
 	It("give way to a marker that was written after them", func() {
 		record(job, 1)
 		checkpoint(job)

@@ -44,6 +44,10 @@ type Run struct {
 	// WithoutPlugin is why its job cannot have the plugin, if it is meant to.
 	WithoutPlugin string `json:"withoutPlugin,omitempty"`
 
+	// FailedStarts is how many of its first JobManagers, with none missed, were seen to fail before they had the job.
+	// It is only counted with the plugin.
+	FailedStarts int64 `json:"failedStarts,omitempty"`
+
 	// Rewound is true if Flink took the job back to older state, and that could not be undone.
 	Rewound bool `json:"rewound,omitempty"`
 

@@ -112,6 +112,9 @@ type State struct {
 	// written unseen.
 	SavepointPrefix string `json:"savepointPrefix,omitempty"`
 
+	// OnlyStopping is true while that savepoint is the one sign that the job has moved past its base.
+	OnlyStopping bool `json:"onlyStopping,omitempty"`
+
 	// SavepointFormat is the format that that savepoint was asked for in.
 	SavepointFormat SavepointFormatType `json:"savepointFormat,omitempty"`
 

@@ -10,7 +10,6 @@ import (
 
 	"github.com/holdfast-operator/holdfast/shared/api/v1beta1"
 	"github.com/holdfast-operator/holdfast/shared/flinkconf"
-	"github.com/holdfast-operator/holdfast/shared/settings"
 )
 
 // pluginJar is built from reconciler/plugin by "make plugin".
@@ -39,11 +38,8 @@ func (c configurer) configurePlugin() {
 	if c.in.Plugin == "" {
 		return
 	}
-	c.override(pluginFrom, c.in.RestorePath)
-	if c.in.Source == v1beta1.SourceEmpty {
-		// To Flink, the plugin's empty state is a restore. Unclaimed, it would force a full checkpoint,
-		// which changelog state cannot take.
-		c.config[flinkconf.ClaimMode] = string(settings.Claim)
+	if c.override(pluginFrom, c.in.RestorePath); c.in.Source == v1beta1.SourceEmpty {
+		c.config[pluginFrom] = "empty"
 	}
 	c.config[pluginContent] = base64.URLEncoding.EncodeToString(c.in.Record.Stored().Encode())
 	c.config[pluginCheckpoints] = c.in.Record.CheckpointFolder()

@@ -9,6 +9,7 @@ import (
 	"github.com/holdfast-operator/holdfast/shared/api/v1beta1"
 	"github.com/holdfast-operator/holdfast/shared/flinkconf"
 	"github.com/holdfast-operator/holdfast/shared/plan"
+	"github.com/holdfast-operator/holdfast/shared/redact"
 )
 
 // firstPodDelay is how soon after its Deployment a pod is made, if it replaces no other. No job runs in less.
@@ -24,10 +25,10 @@ func runRecord(j view.Job) lookup.RunRecord {
 	}
 	r.JobID, r.Base, r.KeepsCheckpoints = j.Record.Job.JobID, j.Record.State.Base, j.Deployed.Checkpoints()
 	r.Folders = []string{r.CheckpointFolder()}
-	if root := j.Record.State.CheckpointRoot; plan.Readable(root) {
+	if root := j.Record.State.CheckpointRoot; recordable(root) {
 		r.Folders = append(r.Folders, root+"/"+string(r.JobID))
 	}
-	if dir := j.Deployed.Option(flinkconf.SavepointDir); plan.Readable(dir) {
+	if dir := j.Deployed.Option(flinkconf.SavepointDir); recordable(dir) {
 		r.SavepointDirs = []string{dir}
 	}
 	if restores := j.Record.Deployed.SpentRestores; len(restores) > 0 {
@@ -36,6 +37,9 @@ func runRecord(j view.Job) lookup.RunRecord {
 	return r
 }
 
+// recordable reports whether a look-up can read a folder, and its path has no secret.
+func recordable(folder string) bool { return plan.Readable(folder) && redact.URLs(folder) == folder }
+
 // Refuses reports whether a JobManager that starts now, and has no HA data, is known not to start the job.
 func Refuses(j view.Job) bool {
 	run, report := j.Record.Run, j.Seen.Flink
@@ -43,7 +47,21 @@ func Refuses(j view.Job) bool {
 		return run.Guarded
 	}
 	refused := func(pod view.Pod) bool { return pod.JobManager && pod.Ours && pod.Crash.Refused() }
-	return run.Ran || report != nil && report.GuardTripped || slices.ContainsFunc(j.Seen.Cluster.Pods, refused)
+	wasRefused := report != nil && report.GuardTripped || slices.ContainsFunc(j.Seen.Cluster.Pods, refused)
+	return wasRefused || run.Ran && j.Deployed.HA() == flinkconf.HANone
+}
+
+// countFailedStarts adds a JobManager that is known not to have run the job, if the same is known of each before it.
+func countFailedStarts(j view.Job) int64 {
+	count := j.Record.Run.FailedStarts
+	isNext := func(pod view.Pod) bool {
+		refusedItself := count == 0 && pod.Crash.Refused() // It had run the job, and then lost its leadership.
+		return pod.FailedToStart && pod.Ended() == count+1 && !refusedItself
+	}
+	if slices.ContainsFunc(j.Seen.Cluster.Pods, isNext) {
+		return count + 1
+	}
+	return count
 }
 
 // hadEarlierJobManager reports whether a process has come and gone, which may have run the job unseen.
@@ -51,7 +69,7 @@ func hadEarlierJobManager(j view.Job, d *view.Deployment) bool {
 	due := d.Created.Add(firstPodDelay)
 	var pods bool
 	for _, pod := range j.Seen.Cluster.Pods {
-		if pod.JobManager && pod.Ours && (pod.Restarts > 0 || pod.Created.After(due)) {
+		if pod.JobManager && pod.Ours && (pod.Ended() > j.Record.Run.FailedStarts || pod.Created.After(due)) {
 			return true
 		}
 		pods = pods || pod.JobManager

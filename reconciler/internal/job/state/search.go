@@ -86,8 +86,8 @@ func foundAt(j view.Job, point v1beta1.RestorePoint) (record.Record, []outcome.E
 // Any checkpoint would still be there.
 func neverCheckpointed(j view.Job, found *v1beta1.RestorePoint) bool {
 	nothingCommitted := found == nil || found.WhileRunning && fallsBackToBase(j)
-	neverSeenTo := j.Record.State.Progress == v1beta1.ProgressPossible || onlyAskedToStop(j)
-	return neverSeenTo && j.Deployed.RetainsCheckpoint(v1beta1.JobCanceled) && nothingCommitted
+	noCheckpointSeen := j.Record.State.Progress == v1beta1.ProgressPossible || onlyAskedToStop(j)
+	return noCheckpointSeen && j.Deployed.RetainsCheckpoint(v1beta1.JobCanceled) && nothingCommitted
 }
 
 // onlyAskedToStop reports whether the one sign of state beyond the base is a savepoint that a search would find.
@@ -95,8 +95,7 @@ func onlyAskedToStop(j view.Job) bool {
 	state, prefix := j.Record.State, j.Record.State.SavepointPrefix
 	findable := plan.Readable(prefix) && !strings.Contains(prefix, redact.Hidden) &&
 		lookup.CanTellSavepoints(j.Record.Job.JobID, path.Dir(prefix))
-	fromBase := j.Record.Run.Source != v1beta1.SourceHAData && !j.Record.Run.Adopted
-	return findable && fromBase && !hasCheckpointOnRecord(state)
+	return state.OnlyStopping && findable && !j.Seen.HA.NewerThan(state.Base)
 }
 
 // isNewest reports whether what was found is sure to be the job's newest state.

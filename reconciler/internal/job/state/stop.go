@@ -20,8 +20,10 @@ import (
 // exist whose path no one has seen. So the base no longer counts as the newest state, and a JobManager that
 // restarts must not go back to it.
 func StopRequested(j view.Job, t view.Target) record.Record {
-	j.Record = advanced(j)
 	state := &j.Record.State
+	atBase := state.Progress == v1beta1.ProgressPossible || state.OnlyStopping
+	j.Record = advanced(j)
+	state.OnlyStopping = atBase
 	state.Checkpoint = milestone(j)
 	j.Record.Progress().Guarded(driver.Of(j.Subject).Traits().HasRestoreGuard)
 	folder := redact.URLs(strings.TrimRight(StopFolder(j, t.SavepointDir()), "/"))
@@ -34,7 +36,8 @@ func StopRequested(j view.Job, t view.Target) record.Record {
 // beyond the base. Storage is still searched before the base is used.
 func StopFailed(j view.Job) record.Record {
 	state, c := j.Record.State, j.Checkpoints()
-	if c == nil || !state.Searchable || hasCheckpointOnRecord(state) {
+	hasOtherState := state.Checkpoint.ID > 0 || state.HACheckpoint != nil || state.Rewound
+	if c == nil || !state.Searchable || hasOtherState {
 		return j.Record
 	}
 	newest := c.Newest()
@@ -46,10 +49,6 @@ func StopFailed(j view.Job) record.Record {
 		j.Record.Progress().RunsFromBase()
 	}
 	return j.Record
-}
-
-func hasCheckpointOnRecord(state v1beta1.State) bool {
-	return state.Checkpoint.ID > 0 || state.HACheckpoint != nil || state.Rewound
 }
 
 // StopFolder returns where in a savepoint directory the job stops, so that a search can tell that savepoint

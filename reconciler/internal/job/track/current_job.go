@@ -2,7 +2,9 @@ package track
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/holdfast-operator/holdfast/reconciler/internal/flink"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/job/state"
@@ -68,10 +70,11 @@ func caughtUp(j view.Job, c *flink.Checkpoints) bool {
 	known, ha := j.Record.State, j.Seen.HA
 	reached := max(known.Checkpoint.ID, ha.CheckpointID)
 	has := func(s *flink.Snapshot) bool { return s != nil && s.ID >= reached }
-	if known.Progress == v1beta1.ProgressPossible && (!ha.NewerThan(known.Base) || c != nil && has(c.Restored)) {
-		return true
-	}
-	return c != nil && has(c.Completed)
+	ofRecordedJob := func(o view.Object) bool { return strings.Contains(o.Name, string(j.Record.Job.JobID)) }
+	// Only HA data that is there rules out a checkpoint that no one saw.
+	haTells := ha.Presence == plan.Present || slices.ContainsFunc(j.Seen.HAObjects, ofRecordedJob)
+	atBase := haTells && (!ha.NewerThan(known.Base) || c != nil && has(c.Restored))
+	return known.Progress == v1beta1.ProgressPossible && atBase || c != nil && has(c.Completed)
 }
 
 // followCurrentJob moves the record to the job that now stands for all those of main().
@@ -87,6 +90,7 @@ func followCurrentJob(j view.Job) view.Job {
 		rec.Job.JobID, rec.Run.Checkpointing, rec.Run.Restarts = report.Job.ID, report.Checkpointing, v1beta1.Sample{}
 		rec.State.Checkpoint, rec.State.CheckpointDir = v1beta1.Milestone{}, "" // Each job numbers its own checkpoints.
 		j.Seen.HA = plan.HAData{Presence: plan.Unknown}                         // It was read for the other job.
+		rec.Lookup = v1beta1.HelperRequest{}                                    // The marker has to name this one.
 	}
 	return j
 }

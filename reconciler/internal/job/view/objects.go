@@ -110,6 +110,8 @@ type Pod struct {
 	Crash Fault
 	// MainFailure is the root exception, if that was because main() threw. It is read only where nothing else tells.
 	MainFailure string
+	// FailedToStart reports that it was because the job could not be initialised. It is read only with the plugin.
+	FailedToStart bool
 	// Restarts is how often that process has been restarted.
 	Restarts int64
 	// CrashedAt is when it last ended, and Lifetime how long it had run by then.
@@ -117,6 +119,14 @@ type Pod struct {
 	Lifetime  time.Duration
 	// Unschedulable is the scheduler's reason for not having placed it yet.
 	Unschedulable string
+}
+
+// Ended returns how many of the pod's Flink processes have ended.
+func (p Pod) Ended() int64 {
+	if p.Fault.Crashed() { // The next has yet to start.
+		return p.Restarts + 1
+	}
+	return p.Restarts
 }
 
 // Stray reports that a pod of ours has lost a label by which Flink or its ReplicaSet finds it.

@@ -183,6 +183,23 @@ var _ = DescribeTable("The job comes through", Label("regression"),
 		w.must(w.job.CrashJobManager(ctx))
 		w.Await("the upgrade", w.arrived)
 	}),
+	Entry("when its JobManager goes during a stop, and its only state is a savepoint elsewhere", func(w *world) {
+		w.apply(noHA, Option("execution.checkpointing.interval", "1h"))
+		w.Await("the job run", func() bool { return w.reason() == api.ReasonJobRunning })
+		w.must(w.Client.Create(ctx, &api.FlinkStateSnapshot{
+			ObjectMeta: metav1.ObjectMeta{Namespace: Key.Namespace, Name: "elsewhere"},
+			Spec: api.FlinkStateSnapshotSpec{
+				JobReference: &api.JobReference{Kind: api.KindFlinkDeployment, Name: Key.Name},
+				Savepoint:    &api.SavepointSpec{Path: "s3://state/elsewhere"},
+			},
+		}))
+		w.Await("that savepoint", func() bool { return w.resource.Status.State.Progress == api.ProgressCheckpointed })
+		w.job.SetFaults(sim.Faults{Flink: model.Faults{SavepointsHang: true}})
+		w.apply(Restart)
+		w.Await("the stop", func() bool { return w.reason() == api.ReasonSavepointing })
+		w.must(w.job.CrashJobManager(ctx))
+		w.Await("a stall", func() bool { return w.reason() == api.ReasonNoRestorePoint })
+	}),
 	Entry("when a helper pod loses its labels", func(w *world) {
 		applies()(w)
 		w.apply(Suspend)

@@ -31,6 +31,8 @@ type pair struct {
 	configuration map[string]string
 	sides         map[api.Color]*api.FlinkDeployment
 	jobs          map[api.Color]*sim.Job
+	// lostSide is set once someone has deleted one.
+	lostSide bool
 }
 
 func sideKey(color api.Color) client.ObjectKey {
@@ -136,6 +138,7 @@ func (w *world) attempts() []model.Attempt {
 func (p *pair) deleteSide(color api.Color) {
 	if side := p.sides[color]; side != nil {
 		p.must(p.Client.Delete(ctx, side.DeepCopy()))
+		p.lostSide = true
 	}
 }
 

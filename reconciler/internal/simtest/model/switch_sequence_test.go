@@ -118,7 +118,7 @@ func playSwitches(seed uint64) error {
 			_, stalled := s.outcome()
 			return s.arrived() || stalled && s.pair.phase() == ""
 		})
-		if s.reason() == api.ReasonPriorStateFound { // The old side was deleted, and had moved on since its savepoint.
+		if s.pair.lostSide && s.reason() == api.ReasonPriorStateFound { // It had moved on since its savepoint.
 			s.pair.editSide(s.pair.activeColor(), Annotate(api.AnnotationRestoreFrom, "latest"))
 		}
 		s.apply(Mode(Savepoint), Resume)

@@ -77,7 +77,7 @@ type StoredMarker struct {
 	KeepsCheckpoints bool `json:"keepsCheckpoints,omitempty"`
 }
 
-// Stored returns the marker without the credentials that its paths may have.
+// Stored returns the marker without the credentials that a path of the user's choice may have.
 func (m Marker) Stored() StoredMarker {
 	stored := StoredMarker{
 		Version: MarkerVersion, Namespace: m.Namespace, Name: m.Name, JobID: m.JobID,

@@ -21,8 +21,9 @@ import org.slf4j.LoggerFactory;
  * Any later one is refused. It never chooses other state, since that takes all that the reconciler knows.
  */
 final class Start {
-  /** The snapshot to start from. It is absent for empty state. */
+  /** The snapshot to start from, or {@link #EMPTY}. */
   static final String FROM = "holdfast.start.from";
+  static final String EMPTY = "empty";
   /** The file that records the start. Without it, every JobManager is let through. */
   static final String RECORD = "holdfast.start.record";
   /** What to write there, in Base64 for URLs. */
@@ -44,6 +45,7 @@ final class Start {
   private final Pause pause;
   /** Set before the record is written, since a write that fails may still have taken effect. */
   private boolean ours;
+  private boolean written;
 
   Start(Configuration config, Pause pause) {
     this.config = config;
@@ -78,16 +80,27 @@ final class Start {
       throw new Refusal();
     }
     FileStatus source = source(); // A path that is not there does not spend the start.
+    if (!written) {
+      write(record);
+    }
+    return source;
+  }
+
+  private void write(Path record) throws IOException {
     ours = true;
     try (OutputStream out = record.getFileSystem().create(record, FileSystem.WriteMode.OVERWRITE)) {
       out.write(Base64.getUrlDecoder().decode(text(CONTENT)));
     }
-    return source;
+    written = true;
   }
 
   private FileStatus source() throws IOException {
     String from = text(FROM);
     if (from.isEmpty()) {
+      throw new FileNotFoundException("Flink's file systems were set up without the option " + FROM + ". "
+          + "If the job's code calls FileSystem.initialize, give that the cluster's whole configuration");
+    }
+    if (from.equals(EMPTY)) {
       return EmptyState.METADATA;
     }
     Path path = new Path(from);

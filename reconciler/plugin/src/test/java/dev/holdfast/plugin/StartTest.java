@@ -36,6 +36,7 @@ class StartTest {
   void configure() throws IOException {
     record = new File(storage, "_holdfast/runs/1/start.json");
     savepoint = write("savepoint/_metadata").getParentFile();
+    config.setString(Start.FROM, Start.EMPTY);
     config.setString(Start.RECORD, record.toURI().toString());
     config.setString(Start.CONTENT, Base64.getUrlEncoder().encodeToString("{}".getBytes()));
     config.setString(Start.CHECKPOINTS, new File(storage, "job").toURI().toString());
@@ -70,7 +71,7 @@ class StartTest {
     if (recordedBy.equals("another")) {
       jobManager().getFileStatus(START);
     }
-    config.setString(Start.FROM, from.equals("empty") ? "" : new File(storage, from).toURI().toString());
+    config.setString(Start.FROM, from.equals(Start.EMPTY) ? from : new File(storage, from).toURI().toString());
     if (!guarding) {
       config.setString(Start.RECORD, "");
     }
@@ -88,6 +89,12 @@ class StartTest {
   void recordsWhatItIsGiven() throws IOException {
     jobManager().getFileStatus(START);
     assertEquals("{}", Files.readString(record.toPath()));
+  }
+
+  @Test
+  void neverTakesMissingOptionsForEmptyState() throws IOException {
+    FileSystem.initialize(new Configuration(), null);
+    assertEquals("not found", answer(START.getFileSystem()));
   }
 
   @Test
