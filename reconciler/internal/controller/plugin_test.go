@@ -25,16 +25,19 @@ var _ = Describe("A job with the plugin", func() {
 		return w.Until("the Deployment", func() bool { return w.Client.Get(ctx, Key, &appsv1.Deployment{}) == nil })
 	}
 	rareCheckpoints := Option(flinkconf.CheckpointInterval, "1h")
+	// killPods leaves no TaskManager to show that the job has run. A JobManager would replace one, so it goes first.
 	killPods := func(w *world) *world {
 		GinkgoHelper()
-		var pods corev1.PodList
-		Expect(w.Client.List(w.ctx, &pods)).To(Succeed())
-		for _, pod := range pods.Items {
-			w.delete(&corev1.Pod{}, pod.Name)
+		for _, component := range []string{api.ComponentJobManager, api.ComponentTaskManager} {
+			var pods corev1.PodList
+			Expect(w.Client.List(w.ctx, &pods, client.MatchingLabels{api.LabelComponent: component})).To(Succeed())
+			for _, pod := range pods.Items {
+				w.delete(&corev1.Pod{}, pod.Name)
+			}
+			w.unseen(10)
 		}
 		return w
 	}
-
 	// goesOn waits for a new attempt to complete a checkpoint, and requires that it has lost nothing.
 	goesOn := func(w *world) {
 		GinkgoHelper()

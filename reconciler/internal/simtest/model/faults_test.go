@@ -84,6 +84,21 @@ func (in *injector) loseHAData() {
 	}
 }
 
+// crashUnseenRun restarts the job, and has the reconciler miss all of the new run, until after its JobManager is lost.
+func (in *injector) crashUnseenRun() {
+	in.apply(Restart)
+	in.Within(time.Minute, func() bool { return jobManagerPending(in.world) })
+	if in.resource == nil || in.resource.Status.Run.Plugin != api.PluginGuarding {
+		return
+	}
+	in.reconciler.kill(time.Minute)
+	in.For(30 * time.Second)
+	if in.IntN(2) == 0 {
+		in.loseHAData()
+	}
+	_ = in.job.CrashJobManager(ctx) // There may be none.
+}
+
 func (in *injector) relabel() {
 	objects := in.objects(&corev1.PodList{}, &corev1.PodList{}, &appsv1.DeploymentList{}, &corev1.ServiceList{},
 		&corev1.ConfigMapList{})

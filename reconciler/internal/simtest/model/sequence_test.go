@@ -118,6 +118,7 @@ func (s *sequence) begin(kind func(*sequence) []Edit, withPlugin bool) {
 	}
 	if withPlugin {
 		setup, words = append(setup, Option(plugin, "true")), append(words, "the plugin")
+		s.faults = slices.Concat(s.faults, slices.Repeat(pluginFaults, 3))
 	}
 	code := func(*api.FlinkDeployment) {}
 	switch s.IntN(6) {

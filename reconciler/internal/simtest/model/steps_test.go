@@ -135,4 +135,6 @@ var faults = []choice{
 	}},
 }
 
+var pluginFaults = []choice{{"a run is lost before it is seen", injected((*injector).crashUnseenRun)}}
+
 func isHAData(obj client.Object) bool { return isHAName(obj.GetName()) }
