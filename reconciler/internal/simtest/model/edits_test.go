@@ -96,7 +96,7 @@ func (u *user) revertRestoreFrom() {
 	value := pick(u, u.resource.Status.Deployed.SpentRestores...)
 	u.apply(Annotate(api.AnnotationRestoreFrom, ""))
 	u.pause()
-	u.restores = append(u.restores, value)
+	u.restores, u.settling.revertedRestore = append(u.restores, value), true
 	u.apply(Annotate(api.AnnotationRestoreFrom, value+pick(u, "", " ")))
 }
 

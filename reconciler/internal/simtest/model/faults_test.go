@@ -86,6 +86,9 @@ func (in *injector) loseHAData() {
 
 // crashUnseenRun restarts the job, and has the reconciler miss all of the new run, until after its JobManager is lost.
 func (in *injector) crashUnseenRun() {
+	if in.resource == nil || !in.resource.DeletionTimestamp.IsZero() {
+		return
+	}
 	in.apply(Restart)
 	in.Within(time.Minute, func() bool { return jobManagerPending(in.world) })
 	if in.resource == nil || in.resource.Status.Run.Plugin != api.PluginGuarding {

@@ -2,6 +2,7 @@ package model_test
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/holdfast-operator/holdfast/e2e/sim/model"
@@ -18,6 +19,8 @@ type settling struct {
 	excused []api.Reason
 	// lostHAData is set once the job has lost any.
 	lostHAData bool
+	// revertedRestore is set once a spent restore-from has come back, perhaps over a request that was yet to be seen.
+	revertedRestore bool
 }
 
 // cannotSavepoint reports a stateless job that has lost HA data. It is not restarted, as that would empty it.
@@ -60,7 +63,7 @@ func (s *settling) explained() bool {
 		api.ReasonPodFailed, api.ReasonJobFailed, api.ReasonPreflightFailed, api.ReasonSubmissionFailed,
 	}, reason) && defect != model.Sound:
 		return true
-	case reason == api.ReasonJobFailed && s.restoredUnderOtherBackend():
+	case reason == api.ReasonJobFailed && s.restoredUnderOtherBackend(), s.leftAtMistypedPath():
 		return true
 	case (reason == api.ReasonSavepointFailed || reason == api.ReasonCheckpointsFailing) && s.cannotSavepoint():
 		return true
@@ -73,6 +76,11 @@ func (s *settling) explained() bool {
 	default:
 		return reason == api.ReasonSpecRefused || reason == api.ReasonRolledBack || slices.Contains(s.excused, reason)
 	}
+}
+
+func (s *settling) leftAtMistypedPath() bool {
+	base := s.resource.Status.State.Base
+	return s.revertedRestore && base != nil && strings.Contains(base.Path, "savepoint-typo")
 }
 
 // askedForLatestOfNothing reports whether restore-from: latest names a job that has no snapshot,
@@ -127,11 +135,11 @@ func (s *settling) takeAdvice() {
 		return
 	}
 	if reason := s.reason(); reason == api.ReasonPriorStateFound || reason == api.ReasonNoRestorePoint ||
-		reason == api.ReasonSavepointFailed {
+		reason == api.ReasonSavepointFailed || s.leftAtMistypedPath() {
 		s.apply(Annotate(api.AnnotationRestoreFrom, ""))
 		s.Advance(tick)
 		switch path := s.newest(); {
-		case reason == api.ReasonPriorStateFound:
+		case reason == api.ReasonPriorStateFound, s.leftAtMistypedPath():
 			s.user.restoreFrom("latest")
 		case path == "":
 			s.audit.allowStartFrom("")
