@@ -50,9 +50,9 @@ func (p Progress) Inherited() {
 // Guarded notes whether a JobManager that restarts must be kept from using the run's restore path.
 func (p Progress) Guarded(guarded bool) { p.r.Run.Guarded = guarded }
 
-// Unguarded notes that any JobManager may start the job again, past the restore guard and the plugin alike.
-func (p Progress) Unguarded() {
-	if p.Guarded(false); p.r.Run.Plugin != "" {
+// Opened notes that the plugin, if the run has it, is to let any JobManager start the job again.
+func (p Progress) Opened() {
+	if p.r.Run.Plugin != "" {
 		p.r.Run.Plugin = v1beta1.PluginOpen
 	}
 }

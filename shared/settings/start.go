@@ -49,7 +49,8 @@ func StartOf(run v1beta1.Run) Start {
 		past: true, defaults: run.Defaults, reported: run.Checkpointing,
 		changelog: run.Changelog,
 		// Flink restores the plugin's empty state as it does any other.
-		restored: run.Source == v1beta1.SourceRestorePoint || run.Source == v1beta1.SourceHAData || run.Plugin != "",
+		restored: run.Source == v1beta1.SourceRestorePoint || run.Source == v1beta1.SourceHAData ||
+			run.Plugin == v1beta1.PluginGuarding,
 	}
 }
 

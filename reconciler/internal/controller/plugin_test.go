@@ -156,6 +156,12 @@ var _ = Describe("A job with the plugin", func() {
 		}),
 	)
 
+	It("is guarded from its first start if it takes checkpoints and names no upgrade mode", func(ctx SpecContext) {
+		w := created(ctx, Mode(""), noHA).unseen(60).flink.crash().unseen(60)
+		Expect(w.job.Attempts()).To(HaveLen(1))
+		goesOn(w)
+	})
+
 	It("is not restarted to get it", func(ctx SpecContext) {
 		w := withStorageSearch(ctx).untilCheckpointed().apply(withPlugin).For(time.Minute).expectOneAttempt()
 		Expect(w.get().Status.Run.Plugin).To(BeEmpty())

@@ -9,6 +9,7 @@ import (
 	"github.com/holdfast-operator/holdfast/reconciler/internal/outcome"
 	"github.com/holdfast-operator/holdfast/shared/api/v1beta1"
 	"github.com/holdfast-operator/holdfast/shared/flinkconf"
+	"github.com/holdfast-operator/holdfast/shared/plan"
 	"github.com/holdfast-operator/holdfast/shared/record"
 )
 
@@ -26,7 +27,11 @@ func Guard(j view.Job) (record.Record, []outcome.Event) {
 	switch {
 	case !driver.Of(j.Subject).Traits().HasRestoreGuard, guarded && rec.InOperation():
 	case !rec.KeepsState() && !endedAfterStart(j), takeover.HandingBack(j):
-		rec.Progress().Unguarded()
+		rec.Progress().Guarded(false)
+		// At its first start, the record does not yet say that a job with no upgrade mode keeps state.
+		if takeover.HandingBack(j) || !plan.KeepsState(j.Deployed, rec.State) {
+			rec.Progress().Opened()
+		}
 	case guarded, !j.Seen.Cluster.Serves(&rec) && rec.Operation.Phase != v1beta1.PhaseStarting:
 	case endedAfterStart(j):
 		return turnOn("The job has ended: a JobManager that restarts will not run it again")
