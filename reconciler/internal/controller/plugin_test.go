@@ -162,6 +162,14 @@ var _ = Describe("A job with the plugin", func() {
 		goesOn(w)
 	})
 
+	It("is started again if it was refused just before it became stateless", func(ctx SpecContext) {
+		w := created(ctx).unseen(30)
+		killPods(w.flink.loseHA()).unseen(30)
+		w.job.WithAudit((*model.Audit).AllowRewind)
+		w.apply(Mode(Stateless), Annotate(api.AnnotationAllow, "state-discarded on purpose"))
+		w.untilReason(api.ReasonJobRunning)
+	})
+
 	It("is not restarted to get it", func(ctx SpecContext) {
 		w := withStorageSearch(ctx).untilCheckpointed().apply(withPlugin).For(time.Minute).expectOneAttempt()
 		Expect(w.get().Status.Run.Plugin).To(BeEmpty())

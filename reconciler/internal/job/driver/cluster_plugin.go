@@ -43,12 +43,13 @@ func recordable(folder string) bool { return plan.Readable(folder) && redact.URL
 // Refuses reports whether a JobManager that starts now, and has no HA data, is known not to start the job.
 func Refuses(j view.Job) bool {
 	run, report := j.Record.Run, j.Seen.Flink
-	if run.Guarded || run.Plugin != v1beta1.PluginGuarding {
+	if run.Guarded || run.Plugin == "" {
 		return run.Guarded
 	}
 	refused := func(pod view.Pod) bool { return pod.JobManager && pod.Ours && pod.Crash.Refused() }
 	wasRefused := report != nil && report.GuardTripped || slices.ContainsFunc(j.Seen.Cluster.Pods, refused)
-	return wasRefused || run.Ran && j.Deployed.HA() == flinkconf.HANone
+	// One that began before the plugin was opened refuses too, and HA may then keep the job from being run.
+	return wasRefused || run.Plugin == v1beta1.PluginGuarding && run.Ran && j.Deployed.HA() == flinkconf.HANone
 }
 
 // countFailedStarts adds a JobManager that is known not to have run the job, if the same is known of each before it.

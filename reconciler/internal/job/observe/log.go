@@ -38,13 +38,13 @@ func (o *Observer) explainCrashes(ctx context.Context, s view.Subject, pods []vi
 	if o.LastLog == nil {
 		return
 	}
-	onlyPluginGuards := s.Record.Run.Plugin == v1beta1.PluginGuarding && !s.Record.Run.Guarded
+	pluginMayRefuse := s.Record.Run.Plugin != "" && !s.Record.Run.Guarded
 	for i := range pods {
 		pod := &pods[i]
-		explained := s.Record.Run.Ran && !onlyPluginGuards || strings.Contains(pod.Crash.Detail, causeFollows)
+		explained := s.Record.Run.Ran && !pluginMayRefuse || strings.Contains(pod.Crash.Detail, causeFollows)
 		mainMayHaveFailed := s.MainMayHaveFailed(*pod)
 		crashed := pod.JobManager && pod.Ours && !pod.Terminating && pod.Crash.Crashed()
-		if !crashed || explained && !mainMayHaveFailed && !onlyPluginGuards {
+		if !crashed || explained && !mainMayHaveFailed && !pluginMayRefuse {
 			continue
 		}
 		text, err := o.lastLog(ctx, s, pod.Name)
@@ -54,7 +54,7 @@ func (o *Observer) explainCrashes(ctx context.Context, s view.Subject, pods []vi
 			continue
 		}
 		cause := flink.FatalCause(text)
-		pod.FailedToStart = onlyPluginGuards && strings.Contains(text, "JobInitializationException")
+		pod.FailedToStart = pluginMayRefuse && strings.Contains(text, "JobInitializationException")
 		if mainMayHaveFailed && flink.MainFailed(text) && !strings.Contains(cause, flink.RefusalMark) {
 			pod.MainFailure = cause
 		}

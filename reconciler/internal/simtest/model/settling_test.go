@@ -67,6 +67,8 @@ func (s *settling) explained() bool {
 		return true
 	case (reason == api.ReasonSavepointFailed || reason == api.ReasonCheckpointsFailing) && s.cannotSavepoint():
 		return true
+	case reason == api.ReasonUpgradeBlocked && strings.Contains(s.describe(), "Meanwhile: The job has been failing"):
+		return slices.Contains(s.excused, api.ReasonJobFailed) || slices.Contains(s.excused, reason)
 	case reason == api.ReasonSavepointFailed: // Its path went with its JobManager.
 		return !s.searchesStorage() && s.resource.Status.JobStatus.State == api.JobReconciling
 	case reason == api.ReasonStateRewound: // The audit says whether that was Flink's doing.
