@@ -16,11 +16,11 @@ func (c specCase) haFindings() Findings {
 			Reason: reason, Advice: advice, subject: flinkconf.HAType.Normalize(name),
 		})
 	}
-	known := "Use kubernetes"
+	kinds := []string{string(flinkconf.HAKubernetes)}
 	for _, store := range flinkconf.ExternalHAs {
-		known += ", " + string(store.Kind)
+		kinds = append(kinds, string(store.Kind))
 	}
-	known += " or none"
+	known := "Use " + strings.Join(kinds, ", ") + " or none"
 	switch {
 	case kind == flinkconf.HACustom && strings.Contains(name, "."):
 		add(InvalidOption, "names a high-availability service that is not supported yet, so the spec is not acted on",

@@ -28,7 +28,8 @@ func (s *store) lastRun(ctx context.Context, place lookup.Place) (*lookup.Stored
 	last := marker
 	for i, folder := range runs {
 		if i == MaxRunsSearched {
-			return nil, fmt.Errorf("the last %d runs in %s have no snapshot: delete their folders", i, place.RunsFolder())
+			return nil, fmt.Errorf("the last %d runs in %s have no snapshot: delete their folders",
+				i, place.RunsFolder())
 		}
 		run, recordedAt, err := s.readRun(ctx, place, folder)
 		switch {

@@ -37,7 +37,8 @@ func Trim(obj metav1.Object) {
 func trimMetadata(m *metav1.ObjectMeta) {
 	*m = metav1.ObjectMeta{
 		Namespace: m.Namespace, Name: m.Name, UID: m.UID, ResourceVersion: m.ResourceVersion,
-		CreationTimestamp: m.CreationTimestamp, DeletionTimestamp: m.DeletionTimestamp, OwnerReferences: m.OwnerReferences,
+		CreationTimestamp: m.CreationTimestamp, DeletionTimestamp: m.DeletionTimestamp,
+		OwnerReferences: m.OwnerReferences,
 		Labels: only(m.Labels,
 			v1beta1.LabelOwnerUID, v1beta1.LabelApp, v1beta1.LabelType, v1beta1.LabelComponent,
 			appsv1.DefaultDeploymentUniqueLabelKey),
