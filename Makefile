@@ -27,10 +27,12 @@ generate: control-plane ## Regenerate the deep-copy code, the CRDs and schemas, 
 	go generate ./shared/...
 	go generate ./config/...
 
+# The jar holds no time, file mode or compression, so the same source and JDK give the same bytes anywhere.
 plugin: ## Lint, test and build the Flink plugin, whose jar is committed; needs Maven and JDK 17
 	rm -rf reconciler/plugin/target
-	mvn --batch-mode --quiet --file reconciler/plugin/pom.xml verify
-	cp reconciler/plugin/target/holdfast.jar reconciler/internal/flink/render/plugin.jar
+	mvn --batch-mode --quiet --file reconciler/plugin/pom.xml test
+	cd reconciler/plugin/target/classes && jar --create --no-manifest --no-compress --date 2000-01-01T00:00:00Z \
+		--file '$(CURDIR)/reconciler/internal/flink/render/plugin.jar' $$(find * -type f | LC_ALL=C sort)
 
 GOLANGCI_LINT_VERSION := 2.12.2
 GOLANGCI_LINT_HOME := $(CURDIR)/bin/golangci-lint-$(GOLANGCI_LINT_VERSION)

@@ -1,5 +1,5 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- "make plugin" lints, tests and builds this, and copies the jar to where the reconciler embeds it. -->
+<!-- "make plugin" compiles, tests and lints this, and packs the jar that the reconciler embeds. -->
 <project>
   <modelVersion>4.0.0</modelVersion>
   <groupId>dev.holdfast</groupId>
@@ -12,8 +12,6 @@
     <flink.version>1.15.4</flink.version>
     <maven.compiler.testRelease>17</maven.compiler.testRelease>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
-    <!-- With a fixed time, the same source and JDK give the same jar. -->
-    <project.build.outputTimestamp>2000-01-01T00:00:00Z</project.build.outputTimestamp>
   </properties>
 
   <dependencies>
@@ -32,7 +30,6 @@
   </dependencies>
 
   <build>
-    <finalName>holdfast</finalName>
     <plugins>
       <plugin>
         <artifactId>maven-checkstyle-plugin</artifactId>
@@ -44,6 +41,7 @@
         </configuration>
         <executions>
           <execution>
+            <phase>test</phase>
             <goals><goal>check</goal></goals>
           </execution>
         </executions>
@@ -63,18 +61,6 @@
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <version>3.5.3</version>
-      </plugin>
-      <plugin>
-        <artifactId>maven-jar-plugin</artifactId>
-        <version>3.4.2</version>
-        <configuration>
-          <archive>
-            <addMavenDescriptor>false</addMavenDescriptor>
-            <!-- Each build of zlib may compress in its own way. -->
-            <compress>false</compress>
-            <manifest><addDefaultEntries>false</addDefaultEntries></manifest>
-          </archive>
-        </configuration>
       </plugin>
     </plugins>
   </build>
