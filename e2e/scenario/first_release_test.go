@@ -87,6 +87,6 @@ func awaitOnlyImageTag(ctx context.Context, tag string) {
 			return pods.Items, err
 		}).Should(HaveEach(HaveField("Spec.Containers", HaveEach(HaveField("Image", HaveSuffix(":"+tag))))))
 	}
-	_, _, err := remote.Reconcilers(ctx)
+	_, _, err := remote.Reconcilers().Leader(ctx)
 	Expect(err).NotTo(HaveOccurred())
 }

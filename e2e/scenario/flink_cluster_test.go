@@ -41,7 +41,7 @@ func (c flinkCluster) describe(ctx context.Context) {
 	if remote != nil {
 		commands = append(commands, "logs --tail=60 deployment/"+c.key.Name,
 			"logs --tail=60 --previous deployment/"+c.key.Name)
-		log = remote.ReconcilerLog(ctx)
+		log = remote.Reconcilers().Log(ctx)
 	} else {
 		for _, program := range local.Programs() {
 			log += program.Log()

@@ -100,7 +100,7 @@ var _ = Describe("The chart", Label("install"), unsimulated, func() {
 		})
 
 		It("has a warm standby, which finishes an upgrade when the leader is killed", func(ctx SpecContext) {
-			_, standbys, err := remote.Reconcilers(ctx)
+			_, standbys, err := remote.Reconcilers().Leader(ctx)
 			Expect(err).NotTo(HaveOccurred())
 			Expect(standbys).To(HaveLen(1))
 			Expect(j.ns.kubectl(ctx, "logs", "--namespace", remote.Namespace(), standbys[0].Name)).
@@ -115,12 +115,12 @@ var _ = Describe("The chart", Label("install"), unsimulated, func() {
 			Expect(remote.Storage().HoldSnapshots(ctx, j.key)).To(Succeed())
 			j.apply(ctx, j.otherImage)
 			Eventually(ctx, j.status).Should(HaveField("Operation.Phase", api.PhaseSavepointing))
-			Expect(remote.KillReconciler(ctx)).To(Succeed())
+			Expect(remote.Reconcilers().Kill(ctx)).To(Succeed())
 			Expect(remote.Storage().ReleaseSnapshots(ctx, j.key)).To(Succeed())
 
 			j.recovers(ctx, attempts).expectFromSavepoint()
 			Expect(j.status(ctx).RestorePoints).To(HaveLen(points + 1))
-			leader, _, err := remote.Reconcilers(ctx)
+			leader, _, err := remote.Reconcilers().Leader(ctx)
 			Expect(err).NotTo(HaveOccurred())
 			Expect(containers([]corev1.Pod{leader})).To(Equal(containers(standbys)))
 		})

@@ -30,7 +30,7 @@ func (ns namespace) expectNoJarCredentials(ctx context.Context) {
 	GinkgoHelper()
 	shown := ns.kubectl(ctx, "get", "flinkdeployments,flinksessionjobs,deployments,pods,configmaps,events",
 		"--output", "yaml") +
-		remote.ReconcilerLog(ctx)
+		remote.Reconcilers().Log(ctx)
 	for _, credential := range []string{operatorsJarToken, tenantsJarPassword, tenantsJarLogin} {
 		Expect(shown).NotTo(ContainSubstring(credential))
 	}

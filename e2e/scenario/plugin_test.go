@@ -36,7 +36,7 @@ var _ = Describe("A job with the plugin", Label("plugin"), unsimulated, func() {
 			for _, j := range jobs {
 				j.flink.awaitPod(ctx, api.ComponentJobManager)
 			}
-			restart, err := remote.StopReconcilers(ctx)
+			restart, err := remote.Reconcilers().Stop(ctx)
 			Expect(err).NotTo(HaveOccurred())
 			DeferCleanup(restart)
 

@@ -94,7 +94,7 @@ var _ = Describe("A release", Label("faults"), unsimulated, func() {
 				GinkgoHelper()
 				By("killing it in phase " + string(phase))
 				Eventually(ctx, j.status).Should(HaveField("Operation.Phase", phase))
-				Expect(remote.KillReconciler(ctx)).To(Succeed())
+				Expect(remote.Reconcilers().Kill(ctx)).To(Succeed())
 			}
 			releaseService, releaseHAData := j.ns.hold(ctx, "service/counter-rest"),
 				j.ns.hold(ctx, "configmap/"+j.haConfigMaps(ctx)[0])
@@ -104,7 +104,7 @@ var _ = Describe("A release", Label("faults"), unsimulated, func() {
 				merge("taskManager: {podTemplate: {spec: {containers: [{name: flink-main-container, "+
 					"envFrom: [{secretRef: {name: keys}}]}]}}}"))).
 				To(ContainSubstring(`"keys" does not exist`))
-			Expect(remote.KillReconciler(ctx)).To(Succeed())
+			Expect(remote.Reconcilers().Kill(ctx)).To(Succeed())
 			Expect(remote.Storage().HoldSnapshots(ctx, j.key)).To(Succeed())
 			j.ns.kubectl(ctx, "create", "secret", "generic", "keys")
 

@@ -64,7 +64,7 @@ func (j *job) expectSecretInFlinkAlone(ctx context.Context) {
 
 	shown := []string{
 		j.ns.kubectl(ctx, "get", "flinkdeployments,deployments,pods,configmaps,events", "--output", "yaml"),
-		remote.ReconcilerLog(ctx),
+		remote.Reconcilers().Log(ctx),
 	}
 	pods := j.flink.pods(ctx)
 	Expect(len(pods)).To(BeNumerically(">", 1))

@@ -19,11 +19,14 @@ const firstPodDelay = 5 * time.Second
 func runRecord(j view.Job) lookup.RunRecord {
 	run := j.Record.Run
 	r := lookup.RunRecord{RunID: run.ID, StartedAt: run.StartedAt.Time}
-	r.Place = lookup.Place{
+	place := lookup.Place{
 		CheckpointDir: j.Deployed.Option(flinkconf.CheckpointDir),
 		Namespace:     j.Resource.GetNamespace(), Name: j.Resource.GetName(),
 	}
-	r.JobID, r.Base, r.KeepsCheckpoints = j.Record.Job.JobID, j.Record.State.Base, j.Deployed.Checkpoints()
+	r.Marker = lookup.Marker{
+		Place: place, Search: lookup.Search{JobID: j.Record.Job.JobID},
+		Base: j.Record.State.Base, KeepsCheckpoints: j.Deployed.Checkpoints(),
+	}
 	r.Folders = []string{r.CheckpointFolder()}
 	if root := j.Record.State.CheckpointRoot; recordable(root) {
 		r.Folders = append(r.Folders, root+"/"+string(r.JobID))
