@@ -58,7 +58,7 @@ func (c *coordinator) restore() (failure string) {
 		}
 	}
 	if len(c.store) == 0 && j.RestorePath != "" && !j.batch() {
-		snapshot, failure := j.manager.resolve(j.RestorePath)
+		snapshot, failure := j.manager.Plugin.resolve(j.RestorePath)
 		if failure != "" {
 			return failure
 		}

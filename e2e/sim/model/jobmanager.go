@@ -29,11 +29,10 @@ type JobManager struct {
 	jobs         []*job
 	workers      []*TaskManager
 	fetchedAt    time.Time
-	// recordedStart is set once its plugin has written the run's record.
-	recordedStart bool
 
 	application application
 	session     session
+	Plugin      Plugin
 	disposals   map[string]*disposal
 }
 
@@ -47,7 +46,7 @@ type Exit struct {
 // StartJobManager starts a process in a pod of the Deployment with the given UID.
 func (c *Cluster) StartJobManager(now time.Time, deployment string, config Config, release Release) *JobManager {
 	m := &JobManager{cluster: c, config: config, release: release, deployment: deployment, started: now, now: now}
-	m.application.manager, m.session.manager = m, m
+	m.application.manager, m.session.manager, m.Plugin.manager = m, m, m
 	return m
 }
 

@@ -39,23 +39,31 @@ func (s *Storage) Recorded(path string) bool {
 
 func (c Config) pluginGuards() bool { return c.text(optStartRecord) != "" }
 
+// Plugin is Holdfast's plugin in one JobManager process.
+type Plugin struct {
+	manager *JobManager
+	// recorded is set once it has written the run's record.
+	recorded bool
+}
+
 // resolve returns the snapshot that a restore path leads to, or why the job cannot start from it.
-func (m *JobManager) resolve(restorePath string) (_ Snapshot, failure string) {
-	switch {
+func (p *Plugin) resolve(restorePath string) (_ Snapshot, failure string) {
+	switch m := p.manager; {
 	case !strings.HasPrefix(restorePath, "holdfast:"):
 		return m.cluster.Storage.restorable(restorePath)
 	case m.config.files["/opt/flink/plugins/holdfast"]["holdfast.jar"] == "":
 		return Snapshot{}, pluginMissing
 	default:
-		return m.AskPlugin()
+		return p.Ask()
 	}
 }
 
-// AskPlugin answers as the plugin of this process would. reconciler/plugin/cases.csv holds the two to the same.
-func (m *JobManager) AskPlugin() (source Snapshot, failure string) {
+// Ask answers as the real plugin would. reconciler/plugin/cases.csv holds the two to the same.
+func (p *Plugin) Ask() (source Snapshot, failure string) {
+	m := p.manager
 	storage, record := m.cluster.Storage, m.config.text(optStartRecord)
 	spent := storage.Recorded(record)
-	if m.recordedStart {
+	if p.recorded {
 		folder := path.Clean(m.config.text(optStartCheckpoints))
 		spent = slices.ContainsFunc(storage.Snapshots(), func(s Snapshot) bool { return path.Dir(s.Path) == folder })
 	}
@@ -66,8 +74,8 @@ func (m *JobManager) AskPlugin() (source Snapshot, failure string) {
 	if from := m.config.text(optStartFrom); from != "empty" {
 		source, failure = storage.restorable(from)
 	}
-	if failure == "" && record != "" && !m.recordedStart {
-		m.recordedStart, storage.runs = true, append(storage.runs, readRecord(record, m.config.text(optStartContent)))
+	if failure == "" && record != "" && !p.recorded {
+		p.recorded, storage.runs = true, append(storage.runs, readRecord(record, m.config.text(optStartContent)))
 	}
 	return source, failure
 }

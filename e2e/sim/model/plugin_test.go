@@ -44,13 +44,13 @@ var _ = It("The plugin's model answers each case as the plugin does", func() {
 		m := jobManager(guarding, from)
 		earlier := map[string]*model.JobManager{"this": m, "another": jobManager("true", "empty")}
 		if first := earlier[recordedBy]; first != nil {
-			first.AskPlugin()
+			first.Plugin.Ask()
 		}
 		if checkpoint == "true" {
 			storage.Put(model.Snapshot{Path: "file:///cp/job/chk-3"})
 		}
 
-		source, failure := m.AskPlugin()
+		source, failure := m.Plugin.Ask()
 		wording := map[string]string{"refused": "holdfast-restore-guard", "not found": "Cannot find"}
 		if words, fails := wording[answer]; fails {
 			Expect(failure).To(ContainSubstring(words), "%q", c)
