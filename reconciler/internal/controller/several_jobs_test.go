@@ -2,6 +2,7 @@ package controller_test
 
 import (
 	"slices"
+	"strconv"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -78,6 +79,14 @@ var _ = DescribeTableSubtree("A main() that runs several jobs", func(cluster ...
 		w := started(ctx, "throws").flink.finish().unseen(30).untilReason(api.ReasonJobFailed).For(30 * time.Second).
 			expectReason(api.ReasonJobFailed)
 		Expect(w.job.IDs()).To(BeEmpty())
+	})
+
+	It("has failed if the next JobManager answered a slow call, before its crash was seen", func(ctx SpecContext) {
+		w := started(ctx, "throws").flink.finish().unseen(30)
+		w.editStatus(func(status *api.FlinkDeploymentStatus) {
+			status.JobStatus.StartTime = strconv.FormatInt(w.Clock.Now().UnixMilli(), 10)
+		})
+		w.For(5 * time.Second).expectReason(api.ReasonJobFailed)
 	})
 
 	It("has failed if it throws before any", func(ctx SpecContext) {

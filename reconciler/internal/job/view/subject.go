@@ -69,12 +69,15 @@ func (s Subject) IsStandby() bool {
 	return role == v1beta1.RoleStandby
 }
 
-// MainMayHaveFailed reports whether a JobManager that may run several jobs has crashed since the recorded job began.
+// MainMayHaveFailed reports whether a JobManager that may run several jobs has crashed since the recorded job began,
+// or has a crash that no step has seen.
 func (s Subject) MainMayHaveFailed(pod Pod) bool {
 	rec := s.Record
 	start, _ := strconv.ParseInt(rec.Job.StartTime, 10, 64) // If no job was seen, long ago will do.
+	// Pods are read before Flink is asked. A slow call can reach the next process, and record its job first.
+	unseen := pod.Restarts > rec.Run.Crashes && !rec.Run.Adopted
 	return rec.Run.MayRunSeveralJobs && !rec.Job.State.Terminal() && pod.JobManager && pod.Crash.Crashed() &&
-		pod.CrashedAt.Unix() >= time.UnixMilli(start).Unix()
+		(unseen || pod.CrashedAt.Unix() >= time.UnixMilli(start).Unix())
 }
 
 // Epoch names what samples of the deployed job are of. Those of another epoch must decide nothing.
