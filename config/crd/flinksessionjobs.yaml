@@ -603,6 +603,41 @@ spec:
                 description: Error is the present fault, if there is one.
                 type: string
                 x-kubernetes-preserve-unknown-fields: true
+              history:
+                description: History is where the resource stands in its job's history.
+                properties:
+                  folder:
+                    description: Folder is the checkpoint folder that has its records.
+                    type: string
+                    x-kubernetes-preserve-unknown-fields: true
+                  lastStatusLeft:
+                    description: LastStatusLeft is true until the last status of an
+                      earlier resource of its name has been removed.
+                    type: boolean
+                    x-kubernetes-preserve-unknown-fields: true
+                  movedFrom:
+                    description: MovedFrom is the folder before that one, until a
+                      record there leads to the new one.
+                    type: string
+                    x-kubernetes-preserve-unknown-fields: true
+                  recorded:
+                    description: Recorded is a digest of its latest record. It is
+                      absent while its run has none.
+                    type: string
+                    x-kubernetes-preserve-unknown-fields: true
+                  standby:
+                    description: Standby is true while it is the side of a blue/green
+                      deployment that writes no records.
+                    type: boolean
+                    x-kubernetes-preserve-unknown-fields: true
+                  time:
+                    description: Time puts its records in order among those of other
+                      runs. It rises with each new job id or folder.
+                    format: date-time
+                    type: string
+                    x-kubernetes-preserve-unknown-fields: true
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
               jobStatus:
                 description: JobStatus is the job as Flink last reported it.
                 properties:
@@ -924,6 +959,11 @@ spec:
                       starts it afresh.
                     type: string
                     x-kubernetes-preserve-unknown-fields: true
+                  throughFlink:
+                    description: ThroughFlink is true if the next attempt is to reach
+                      storage through the file systems in the job's image.
+                    type: boolean
+                    x-kubernetes-preserve-unknown-fields: true
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
               observedGeneration:
@@ -951,6 +991,12 @@ spec:
                   allow:
                     description: Allow is the value of holdfast.dev/allow that let
                       the spec pass.
+                    type: string
+                    x-kubernetes-preserve-unknown-fields: true
+                  currentFor:
+                    description: |-
+                      CurrentFor is the resource's UID, once it is known that the job has not run elsewhere since this status
+                      was written. A copy of the status, as from a backup, is on a resource with another UID.
                     type: string
                     x-kubernetes-preserve-unknown-fields: true
                   generation:
@@ -1097,6 +1143,26 @@ spec:
                       starts it afresh.
                     type: string
                     x-kubernetes-preserve-unknown-fields: true
+                  throughFlink:
+                    description: ThroughFlink is true if the next attempt is to reach
+                      storage through the file systems in the job's image.
+                    type: boolean
+                    x-kubernetes-preserve-unknown-fields: true
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+              pluginFault:
+                description: PluginFault is the latest image in which the plugin did
+                  not load.
+                properties:
+                  cause:
+                    description: Cause is what went wrong.
+                    type: string
+                    x-kubernetes-preserve-unknown-fields: true
+                  subject:
+                    description: Subject is a digest of the image, and of where the
+                      plugin is mounted.
+                    type: string
+                    x-kubernetes-preserve-unknown-fields: true
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
               preflight:
@@ -1166,6 +1232,11 @@ spec:
                     description: Subject is a digest of the question. Another one
                       starts it afresh.
                     type: string
+                    x-kubernetes-preserve-unknown-fields: true
+                  throughFlink:
+                    description: ThroughFlink is true if the next attempt is to reach
+                      storage through the file systems in the job's image.
+                    type: boolean
                     x-kubernetes-preserve-unknown-fields: true
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
@@ -1423,6 +1494,11 @@ spec:
                     format: int64
                     type: integer
                     x-kubernetes-preserve-unknown-fields: true
+                  lastException:
+                    description: LastException is the root exception of its job's
+                      latest failover, until the release is stable.
+                    type: string
+                    x-kubernetes-preserve-unknown-fields: true
                   mayHaveRun:
                     description: |-
                       MayHaveRun is true once it has been seen running or with a TaskManager. Until then it
@@ -1442,6 +1518,11 @@ spec:
                   plugin:
                     description: Plugin is what Holdfast's plugin does in its JobManager.
                       It is absent if the JobManager has none.
+                    type: string
+                    x-kubernetes-preserve-unknown-fields: true
+                  pluginRecord:
+                    description: PluginRecord names the record that the plugin writes
+                      for it in the job's history.
                     type: string
                     x-kubernetes-preserve-unknown-fields: true
                   ran:
@@ -2122,16 +2203,77 @@ spec:
                     type: boolean
                     x-kubernetes-preserve-unknown-fields: true
                   prior:
-                    description: Prior is what an earlier resource of this name left
-                      in storage. It is only set before the first start.
+                    description: Prior is what another resource of this name has left.
+                      It is only set while that holds a start.
                     properties:
                       jobId:
                         description: JobID is the job that it last ran.
                         type: string
                         x-kubernetes-preserve-unknown-fields: true
                       newest:
-                        description: Newest is its newest restore point, if it has
-                          any.
+                        description: Newest is its newest restore point, if that was
+                          found.
+                        properties:
+                          checkpointId:
+                            description: CheckpointID is its number, if known. Flink
+                              numbers savepoints and checkpoints in one sequence.
+                            format: int64
+                            type: integer
+                            x-kubernetes-preserve-unknown-fields: true
+                          format:
+                            description: Format is that of a savepoint that Holdfast
+                              stopped the job with.
+                            enum:
+                            - CANONICAL
+                            - NATIVE
+                            - UNKNOWN
+                            type: string
+                            x-kubernetes-preserve-unknown-fields: true
+                          jobId:
+                            description: JobID is the job that wrote it. It is absent
+                              for a path that the user gave.
+                            type: string
+                            x-kubernetes-preserve-unknown-fields: true
+                          kept:
+                            description: |-
+                              Kept is true of a savepoint in restorePoints that no FlinkStateSnapshot would dispose of. It stays
+                              in that list when it has no such resource.
+                            type: boolean
+                            x-kubernetes-preserve-unknown-fields: true
+                          kind:
+                            description: Kind is Savepoint or Checkpoint. It is absent
+                              for a path that the user gave.
+                            enum:
+                            - Savepoint
+                            - Checkpoint
+                            type: string
+                            x-kubernetes-preserve-unknown-fields: true
+                          path:
+                            description: Path is where it is stored.
+                            type: string
+                            x-kubernetes-preserve-unknown-fields: true
+                          time:
+                            description: Time is when it was completed, or else when
+                              it was recorded.
+                            format: date-time
+                            type: string
+                            x-kubernetes-preserve-unknown-fields: true
+                          whileRunning:
+                            description: |-
+                              WhileRunning is true of a savepoint that the job ran on from. Such a savepoint commits nothing, so a
+                              start from it can lose the output of a transactional sink.
+                            type: boolean
+                            x-kubernetes-preserve-unknown-fields: true
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      notFound:
+                        description: NotFound is true if it had state, and its newest
+                          was not found.
+                        type: boolean
+                        x-kubernetes-preserve-unknown-fields: true
+                      rival:
+                        description: Rival is a later snapshot of a job that had this
+                          name as another kind of resource.
                         properties:
                           checkpointId:
                             description: CheckpointID is its number, if known. Flink
@@ -2189,6 +2331,11 @@ spec:
                         description: Superseded is true if the new resource's initialSavepointPath
                           is at least as new.
                         type: boolean
+                        x-kubernetes-preserve-unknown-fields: true
+                      time:
+                        description: Time is that run's place in the history.
+                        format: date-time
+                        type: string
                         x-kubernetes-preserve-unknown-fields: true
                     type: object
                     x-kubernetes-preserve-unknown-fields: true

@@ -67,7 +67,7 @@ func (k *kubelet) runToEnd(v *view, pod *corev1.Pod, c *container, i int) corev1
 
 	var exit model.Exit
 	if at := slices.IndexFunc(spec.Env, func(e corev1.EnvVar) bool { return e.Name == queryVariable }); at >= 0 {
-		exit = k.storage.Look(spec.Env[at].Value)
+		exit = k.storage.Look(spec.Env[at].Value, k.defects[spec.Image])
 	}
 	end := terminated(exit, v.now, v.now)
 	end.Message = exit.Log

@@ -2,8 +2,7 @@ package plan
 
 import (
 	"cmp"
-	"slices"
-	"strings"
+	"regexp"
 
 	"github.com/holdfast-operator/holdfast/shared/api/v1beta1"
 	"github.com/holdfast-operator/holdfast/shared/flinkconf"
@@ -14,14 +13,11 @@ import (
 // are gone. It is never recorded: what is found becomes a restore point.
 const SourceStorage v1beta1.StateSource = "Storage"
 
-// ReadableSchemes are those of the storage that a look-up pod can read.
-var ReadableSchemes = []string{"file", "s3", "s3a", "s3p", "gs", "wasb", "wasbs", "abfs", "abfss"}
+// onFileSystem matches a location whose scheme may be that of one of Flink's file systems.
+var onFileSystem = regexp.MustCompile(`^[a-zA-Z][a-zA-Z0-9+.-]*:/`)
 
-// Readable reports whether a look-up pod can read a location.
-func Readable(location string) bool {
-	scheme, _, found := strings.Cut(location, ":")
-	return found && slices.Contains(ReadableSchemes, strings.ToLower(scheme))
-}
+// Readable reports whether a look-up pod can read a location, by itself or through Flink.
+func Readable(location string) bool { return onFileSystem.MatchString(location) }
 
 // Searchable reports whether a spec's job keeps its checkpoints where they can be found by its id.
 func Searchable(spec *settings.Resolved, state v1beta1.State) bool {

@@ -52,8 +52,8 @@ func (p Progress) Guarded(guarded bool) { p.r.Run.Guarded = guarded }
 
 // Opened notes that the plugin, if the run has it, is to let any JobManager start the job again.
 func (p Progress) Opened() {
-	if p.r.Run.Plugin != "" {
-		p.r.Run.Plugin = v1beta1.PluginOpen
+	if p.r.Run.Plugin == v1beta1.PluginGuarding {
+		p.r.Run.Plugin, p.r.History.Recorded = v1beta1.PluginOpen, "" // It may not have written its record.
 	}
 }
 

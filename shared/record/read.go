@@ -64,6 +64,8 @@ func read(resource v1beta1.JobResource, jobManager v1beta1.JobManagerDeploymentS
 		PathCheck:     status.PathCheck,
 		Run:           status.Run,
 		State:         status.State,
+		History:       status.History,
+		PluginFault:   status.PluginFault,
 		RestorePoints: status.RestorePoints,
 		Autoscaler:    status.Autoscaler,
 		Snapshots:     status.Snapshots,

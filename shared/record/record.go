@@ -37,6 +37,8 @@ type Record struct {
 	Deployed      v1beta1.Deployed
 	Run           v1beta1.Run
 	State         v1beta1.State
+	History       v1beta1.History
+	PluginFault   v1beta1.PluginFault
 	RestorePoints []v1beta1.RestorePoint
 	Autoscaler    v1beta1.AutoscalerStatus
 	Snapshots     v1beta1.Snapshots

@@ -23,7 +23,7 @@ func (r *Record) FinishRestore(resource metav1.Object, from plan.RestoreFrom) {
 	}
 	r.SpendRecovery(resource)
 	r.SpendRestore(string(from))
-	// It comes last, as the marker in storage keeps the latest value, and this is the one that may be in Git.
+	// It comes last, as a record in storage keeps the latest value, and this is the one that may be in Git.
 	written, _ := plan.ParseRestoreFrom(plan.WrittenRestore(resource)) // A bad value is never acted on.
 	r.SpendRestore(string(written))
 }

@@ -15,6 +15,7 @@ func (r *Record) Write(resource v1beta1.JobResource, now time.Time) error {
 	status.JobStatus, *jobManagerStatus(resource) = r.Job, r.JobManager
 	status.Preflight, status.Lookup, status.PathCheck = r.Preflight, r.Lookup, r.PathCheck
 	status.Snapshots, status.Autoscaler = r.Snapshots, r.Autoscaler
+	status.History, status.PluginFault = r.History, r.PluginFault
 	status.Operation = nil
 	if r.InOperation() {
 		status.Operation = new(r.Operation)

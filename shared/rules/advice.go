@@ -64,22 +64,15 @@ func (a adviser) versionAdvice() Findings {
 // searchAdvice finds the stateful job whose state a look-up pod could not find.
 func (a adviser) searchAdvice() Findings {
 	dir := a.spec.Option(flinkconf.CheckpointDir)
-	if !a.spec.Mode().Stateful() || dir == "" || plan.Searchable(a.spec, v1beta1.State{}) {
+	if !a.spec.Mode().Stateful() || !plan.Readable(dir) || plan.Searchable(a.spec, v1beta1.State{}) {
 		return nil
 	}
-	const consequence = ", so the job's state is not found if its HA data is lost, " +
-		"or if this resource is deleted and created again"
-	f := Finding{
-		Rule: StorageUnsearchable, Severity: Warn, Path: optionPath(a.spec, flinkconf.CheckpointDir),
-		Reason: "the operator cannot read this kind of storage" + consequence,
-		Advice: "Use one of the schemes " + strings.Join(plan.ReadableSchemes, ", ") +
-			", or be ready to name a checkpoint in " + v1beta1.AnnotationRestoreFrom,
-	}
-	if plan.Readable(dir) {
-		f.Path, f.Advice = optionPath(a.spec, flinkconf.CheckpointSubdir), "Remove this option"
-		f.Reason = "checkpoints in no folder of their own cannot be told from those of another job" + consequence
-	}
-	return Findings{f}
+	return Findings{{
+		Rule: StorageUnsearchable, Severity: Warn, Path: optionPath(a.spec, flinkconf.CheckpointSubdir),
+		Reason: "checkpoints in no folder of their own cannot be told from those of another job, so the job's state " +
+			"is not found if its HA data is lost, or from another Kubernetes cluster",
+		Advice: "Remove this option",
+	}}
 }
 
 func (a adviser) jarAdvice() Findings {

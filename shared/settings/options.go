@@ -18,6 +18,8 @@ type GC struct {
 	Interval time.Duration `option:"holdfast.gc.interval" default:"10 min" validate:"gt=0"`
 	// GracePeriod is how long an object has to be seen unused, and unchanged, before it is removed.
 	GracePeriod time.Duration `option:"holdfast.gc.grace-period" default:"1 h" validate:"gt=0"`
+	// LastStatusAge is how long the last status of a deleted resource is kept.
+	LastStatusAge time.Duration `option:"holdfast.gc.last-status.max-age" default:"30 d" validate:"gt=0"`
 	// ReportOnly logs what would be removed, and removes nothing.
 	ReportOnly bool `option:"holdfast.gc.report-only" default:"false"`
 }
@@ -93,7 +95,7 @@ type Job struct {
 	// Preflight checks a new spec before the job is stopped for it.
 	Preflight bool `option:"holdfast.preflight.enabled" default:"true"`
 	// Plugin has each start of a stateful application work only once.
-	Plugin bool `option:"holdfast.plugin.enabled" default:"false"`
+	Plugin bool `option:"holdfast.plugin.enabled" default:"true"`
 	// GracePeriod is how long a fault that may pass goes unreported.
 	GracePeriod time.Duration `option:"holdfast.grace-period" default:"5 min" validate:"gt=0"`
 

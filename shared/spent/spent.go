@@ -121,3 +121,24 @@ func namesMeaning(value string) string {
 	slices.Sort(names)
 	return strings.Join(slices.Compact(names), ",")
 }
+
+// Digests returns those of all spent values, the latest first.
+func Digests(d v1beta1.Deployed) []string {
+	all := slices.Concat(Restores.digests(d), Allows.digests(d), RedeployNonces.digests(d))
+	for _, signal := range []Signal{Abort, AssumeStopped} {
+		if seen := signal.seen(d); seen != "" {
+			all = append(all, signal.digest(seen))
+		}
+	}
+	for _, earlier := range slices.Backward(d.SpentEarlier) {
+		all = append(all, earlier)
+	}
+	return all
+}
+
+func (v Values[T]) digests(d v1beta1.Deployed) (all []string) {
+	for _, value := range v.latest(d) {
+		all = append(all, v.Digest(value))
+	}
+	return all
+}

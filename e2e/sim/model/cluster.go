@@ -76,6 +76,8 @@ const (
 	CannotRestore
 	// KeepsRestarting restores its state, and fails before the first record.
 	KeepsRestarting
+	// OtherPluginFolder works, and does not look for plugins where Holdfast mounts its own.
+	OtherPluginFolder
 )
 
 // Attempt is a stretch of processing between a start or a failover and the next stop or crash.

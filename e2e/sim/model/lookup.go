@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"path"
+	"regexp"
 	"slices"
 	"time"
 )
@@ -12,36 +13,21 @@ import (
 // The messages of a look-up pod, as they are on the wire.
 type (
 	query struct {
-		Search      *search `json:"search"`
-		WriteMarker *marker `json:"mark"`
-		Check       string  `json:"check"`
-		ReadMarker  *struct {
-			place
-
-			Initial string `json:"initial"`
-			Source  string `json:"source"`
-		} `json:"recall"`
+		Search  *search      `json:"search"`
+		History *readHistory `json:"history"`
+		Write   *write       `json:"write"`
+		Check   string       `json:"check"`
+		Flink   *struct {
+			TestPlugin bool `json:"testPlugin"`
+		} `json:"flink"`
+		// Marker and Recall are the first release's, whose recorded pods are replayed.
+		Marker *marker   `json:"mark"`
+		Recall *struct{} `json:"recall"`
 	}
 	search struct {
 		JobID         string   `json:"jobId"`
 		Folders       []string `json:"folders"`
 		SavepointDirs []string `json:"savepointDirs"`
-	}
-	place struct {
-		CheckpointDir string `json:"checkpointDir"`
-		Namespace     string `json:"namespace"`
-		Name          string `json:"name"`
-	}
-	marker struct {
-		place
-		search
-
-		Base         *restorePoint `json:"base"`
-		SpentRestore string        `json:"spentRestore"`
-
-		KeepsCheckpoints bool `json:"keepsCheckpoints"`
-		// runsBefore is how many run records there were when it was written.
-		runsBefore int
 	}
 	restorePoint struct {
 		Path  string    `json:"path"`
@@ -58,45 +44,69 @@ type (
 		Named        *restorePoint `json:"named,omitempty"`
 		Checkpointed bool          `json:"checkpointed,omitempty"`
 		Mixed        bool          `json:"mixed,omitempty"`
-		JobID        string        `json:"jobId,omitempty"`
-		SpentRestore string        `json:"spentRestore,omitempty"`
-		Superseded   bool          `json:"superseded,omitempty"`
+		Remote       bool          `json:"remote,omitempty"`
+		Prior        *prior        `json:"prior,omitempty"`
+		PluginFault  string        `json:"pluginFault,omitempty"`
 	}
 )
 
-// Look is the process of a look-up pod. It takes the query, and leaves its termination message in Log.
-func (s *Storage) Look(text string) Exit {
+// builtIn matches the locations that a look-up pod can read without Flink.
+var builtIn = regexp.MustCompile(`^((file|s3[ap]?|gs|wasbs?|abfss?):|$)`)
+
+// Look is the process of a look-up pod, in an image that has a defect or none. It takes the query, and leaves
+// its termination message in Log.
+func (s *Storage) Look(text string, image Defect) Exit {
 	var q query
 	if err := json.Unmarshal([]byte(text), &q); err != nil {
 		return Exit{1, fmt.Sprintf("decoding the query: %v", err)}
 	}
 	var a answer
 	switch {
-	case s.Unreadable:
-		a.Error = "permission denied"
-	case q.Search != nil:
-		a = s.search(*q.Search)
-	case q.ReadMarker != nil:
-		a = s.readMarker(q.ReadMarker.place, q.ReadMarker.Initial)
-		a.Named = s.describe(q.ReadMarker.Source)
-	case q.Check != "":
-		a.Named = s.describe(q.Check)
-	case q.WriteMarker != nil:
-		if s.markers == nil {
-			s.markers = map[place]marker{}
+	case q.Flink != nil && q.Flink.TestPlugin:
+		if image == OtherPluginFolder {
+			a.PluginFault = "the image keeps its plugins in /srv/plugins"
 		}
-		q.WriteMarker.runsBefore = len(s.runs)
-		s.markers[q.WriteMarker.clean()] = *q.WriteMarker
+	case s.Unreadable, s.OnlyFlinkHasAccess && q.Flink == nil:
+		a.Error, a.Remote = "permission denied", true
+	case q.Flink == nil && slices.ContainsFunc(q.locations(), func(l string) bool { return !builtIn.MatchString(l) }):
+		a.Error, a.Remote = "only Flink has a file system for this scheme", true
 	default:
-		a.Error = "the query asks nothing"
+		a = s.answer(q)
 	}
 	message, _ := json.Marshal(map[string]answer{"answer": a}) // It is plain data.
 	return Exit{0, string(message)}
 }
 
-func (p place) clean() place {
-	p.CheckpointDir = cleanPath(p.CheckpointDir)
-	return p
+func (q query) locations() (all []string) {
+	switch {
+	case q.Search != nil:
+		return q.Search.Folders
+	case q.History != nil:
+		return q.History.CheckpointDirs
+	case q.Write != nil:
+		return []string{q.Write.CheckpointDir}
+	default:
+		return []string{q.Check}
+	}
+}
+
+func (s *Storage) answer(q query) (a answer) {
+	switch {
+	case q.Check != "":
+		a.Named = s.describe(q.Check)
+	case q.Write != nil:
+		s.history.write(*q.Write)
+	case q.Marker != nil:
+		s.history.mark(*q.Marker)
+	case q.Search != nil:
+		a = s.search(*q.Search)
+	case q.History == nil && q.Recall == nil:
+		a.Error = "the query asks nothing"
+	}
+	if q.History != nil {
+		a.Prior, a.Named = s.readHistory(*q.History), s.describe(q.History.Source)
+	}
+	return a
 }
 
 func (s *Storage) search(q search) (a answer) {
@@ -139,40 +149,4 @@ func (s *Storage) describe(path string) *restorePoint {
 		point.Kind = "Savepoint"
 	}
 	return point
-}
-
-// lastRun prefers to the marker the latest run since that has a snapshot, or began at one of an earlier run.
-func (s *Storage) lastRun(at place) (last marker, found bool) {
-	last, found = s.markers[at]
-	for _, run := range slices.Backward(s.runs[last.runsBefore:]) {
-		switch {
-		case run.place != at:
-		case found && run.JobID == last.JobID:
-			return last, true
-		case run.Base != nil && run.Base.JobID != "", s.search(run.search).Newest != nil:
-			return run.marker, true
-		case !found:
-			last, found = run.marker, true
-		}
-	}
-	return last, found
-}
-
-func (s *Storage) readMarker(at place, initial string) answer {
-	m, ok := s.lastRun(at.clean())
-	if !ok {
-		return answer{}
-	}
-	a := s.search(m.search)
-	a.JobID, a.SpentRestore = m.JobID, m.SpentRestore
-	if m.Base != nil && (a.Newest == nil || a.Newest.WhileRunning && m.KeepsCheckpoints) {
-		if _, ok := s.Snapshot(m.Base.Path); ok {
-			a.Newest = m.Base
-		}
-	}
-	if start, ok := s.Snapshot(initial); ok && a.Newest != nil {
-		newest, _ := s.Snapshot(a.Newest.Path)
-		a.Superseded = start.Path == newest.Path || start.Time.After(newest.Time)
-	}
-	return a
 }

@@ -26,17 +26,6 @@ const (
 // emptyState is what the plugin has Flink restore for a start from nothing.
 var emptyState = Snapshot{Path: "holdfast:/empty"}
 
-// runRecord is a file that the plugin has written.
-type runRecord struct {
-	path string
-	marker
-}
-
-// Recorded reports whether the plugin has written a record at a path.
-func (s *Storage) Recorded(path string) bool {
-	return slices.ContainsFunc(s.runs, func(r runRecord) bool { return r.path == path })
-}
-
 func (c Config) pluginGuards() bool { return c.text(optStartRecord) != "" }
 
 // Plugin is Holdfast's plugin in one JobManager process.
@@ -51,7 +40,7 @@ func (p *Plugin) resolve(restorePath string) (_ Snapshot, failure string) {
 	switch m := p.manager; {
 	case !strings.HasPrefix(restorePath, "holdfast:"):
 		return m.cluster.Storage.restorable(restorePath)
-	case m.config.files["/opt/flink/plugins/holdfast"]["holdfast.jar"] == "":
+	case m.config.files["/opt/flink/plugins/holdfast"]["holdfast.jar"] == "", m.release.Defect == OtherPluginFolder:
 		return Snapshot{}, pluginMissing
 	default:
 		return p.Ask()
@@ -75,17 +64,15 @@ func (p *Plugin) Ask() (source Snapshot, failure string) {
 		source, failure = storage.restorable(from)
 	}
 	if failure == "" && record != "" && !p.recorded {
-		p.recorded, storage.runs = true, append(storage.runs, readRecord(record, m.config.text(optStartContent)))
+		p.recorded = true
+		storage.history.put(record, readRecord(m.config.text(optStartContent)))
 	}
 	return source, failure
 }
 
 // readRecord leaves out what cannot be read. The plugin writes whatever it is given.
-func readRecord(at, content string) runRecord {
-	r := runRecord{path: at}
+func readRecord(content string) (r record) {
 	data, _ := base64.URLEncoding.DecodeString(content)
-	_ = json.Unmarshal(data, &r.marker)
-	r.CheckpointDir, _, _ = strings.Cut(at, "/_holdfast/")
-	r.place = r.clean()
+	_ = json.Unmarshal(data, &r)
 	return r
 }

@@ -29,7 +29,7 @@ type Snapshot struct {
 	Backend string
 }
 
-// Storage is the file system that holds snapshots, job results and markers. The zero value is empty.
+// Storage is the file system that holds snapshots, job results and histories. The zero value is empty.
 type Storage struct {
 	// FoldersAreFiles is how SeaweedFS looks through Flink's Presto plugin: only a metadata file can be restored from.
 	FoldersAreFiles bool
@@ -37,9 +37,10 @@ type Storage struct {
 	// Unreadable fails every look-up. Flink itself still gets through.
 	Unreadable bool
 
-	markers map[place]marker
-	// runs are the plugin's records, oldest first.
-	runs      []runRecord
+	// OnlyFlinkHasAccess fails every look-up that does not go through Flink, as under an assumed role.
+	OnlyFlinkHasAccess bool
+
+	history   records
 	snapshots map[string]Snapshot
 	results   map[string]bool
 	// sqlPlans are the queries that compiled plans hold, by path.

@@ -36,8 +36,8 @@ var _ = DescribeTable("look leaves an answer and succeeds",
 		lookup.Query{Search: &lookup.Search{JobID: "a1b2c3d4e5f60718293a4b5c6d7e8f90"}}.Encode(), BeZero()),
 	Entry("when it has no query", "", HaveField("Error", ContainSubstring(lookup.QueryVariable))),
 	Entry("when a bucket cannot be opened",
-		lookup.Query{ReadMarker: &lookup.ReadMarker{
-			Place: lookup.Place{CheckpointDir: "abfs://state/a", Namespace: "shop", Name: "orders"},
+		lookup.Query{History: &lookup.ReadHistory{
+			CheckpointDirs: []string{"abfs://state/a"}, Namespace: "shop", Name: "orders",
 		}}.Encode(),
 		HaveField("Error", ContainSubstring("CONTAINER@ACCOUNT"))),
 )

@@ -40,6 +40,9 @@ func answerQuery(ctx context.Context, encoded string) lookup.Answer {
 		return lookup.Answer{Error: err.Error()}
 	}
 	return query.WithSecrets(os.DirFS(lookup.SecretsDir), func(q lookup.Query) lookup.Answer {
+		if q.Flink != nil {
+			return answerThroughFlink(ctx, q)
+		}
 		return awaitNetwork(ctx, func() lookup.Answer { return storage.Answer(ctx, q, cloud.Open) })
 	})
 }

@@ -36,7 +36,7 @@ func main() {
 		Use:   "holdfast-reconciler",
 		Short: "Run Flink jobs on Kubernetes without losing their state",
 	}
-	cmd.AddCommand(lookupCommand())
+	cmd.AddCommand(lookupCommand(), installCommand())
 	cmd.CompletionOptions.DisableDefaultCmd = true
 	image := cmd.Flags().String("image", "",
 		"this program's own container `image`, for the pods that look in storage; without it those look-ups are off")

@@ -14,10 +14,10 @@ import (
 // A new pod would only race it again, so this one waits.
 const networkTimeout, networkPoll = 30 * time.Second, 2 * time.Second
 
-// unreachable matches Go's words for a connection that failed, and Envoy's. The libraries that fetch
+// unreachable matches the words of Go, Java and Envoy for a connection that failed. The libraries that fetch
 // credentials keep only the text of such an error.
 var unreachable = regexp.MustCompile(
-	`dial (tcp|udp)|connection (refused|reset)|\bEOF\b|upstream connect error|no healthy upstream`)
+	`dial (tcp|udp)|[Cc]onnection (refused|reset)|\bEOF\b|upstream connect error|no healthy upstream`)
 
 // awaitNetwork asks again while storage cannot be reached. Every query can be repeated.
 func awaitNetwork(ctx context.Context, ask func() lookup.Answer) (answer lookup.Answer) {

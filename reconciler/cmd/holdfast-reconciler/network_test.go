@@ -28,8 +28,8 @@ var _ = It("look answers from behind a sidecar that drops the first connections"
 	DeferCleanup(server.Close)
 
 	query := lookup.Query{
-		ReadMarker: &lookup.ReadMarker{
-			Place: lookup.Place{CheckpointDir: "s3://state/checkpoints", Namespace: "shop", Name: "orders"},
+		History: &lookup.ReadHistory{
+			CheckpointDirs: []string{"s3://state/checkpoints"}, Namespace: "shop", Name: "orders",
 		},
 		Options: map[string]string{
 			"s3.endpoint": server.URL, "s3.path.style.access": "true", "s3.region": "us-east-1",

@@ -57,7 +57,7 @@ var _ = Describe("The old side", func() {
 			Expect(a.settle()).To(Equal(switched))
 		}, faults)
 
-	It("is deleted before the new side takes the role that writes the marker", func() {
+	It("is deleted before the new side takes the role that writes the history", func() {
 		a := retiring()
 		for a.Sides[api.Blue] != nil {
 			Expect(a.Sides[api.Green].Annotations).To(HaveKeyWithValue(api.AnnotationRole, string(api.RoleStandby)))

@@ -13,7 +13,7 @@ func labelled(in input, live *v1beta1.FlinkDeployment, color v1beta1.Color) *v1b
 	retiring := in.phase() == v1beta1.SwitchRetiring
 	mayGoBack := retiring && present(in.standby()) != nil
 	role := v1beta1.RoleStandby
-	// An active side writes the marker in storage, which must not come to name a side that is then aborted.
+	// An active side writes the history, which must not come to end with a side that is then aborted.
 	if color == in.active.Color && !mayGoBack {
 		role = v1beta1.RoleActive
 	}

@@ -55,7 +55,7 @@ var _ = DescribeTable(
 			Expect(s.Client.Create(ctx, &api.FlinkSessionJob{
 				ObjectMeta: metav1.ObjectMeta{Namespace: Key.Namespace, Name: fmt.Sprint("job-", i)},
 				Spec: api.FlinkSessionJobSpec{DeploymentName: Key.Name, Job: &api.JobSpec{JarURI: server.URL +
-					"/job.jar", Parallelism: new(int64(1))}},
+					"/job.jar", Parallelism: new(int64(1)), UpgradeMode: Stateless}},
 			})).To(Succeed())
 		}
 		all := func() []api.FlinkSessionJob {

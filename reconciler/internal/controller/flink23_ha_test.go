@@ -30,9 +30,9 @@ var _ = Describe("An application with HA on Flink 2.3", func() {
 	})
 
 	It("is found under its new name, when it is deleted and created again", func(ctx SpecContext) {
-		w := withStorageSearch(ctx, flink23, Args("--unique-name"), Option(flinkconf.CheckpointInterval, "1h"),
+		w := withStorageSearch(ctx, flink23, Args("--unique-name"), Option(flinkconf.CheckpointInterval, "1h"), withoutPlugin,
 			Option("execution.checkpointing.min-pause", "30s"))
-		w.untilReason(api.ReasonJobRunning).Until("the marker", func() bool { return w.get().Status.Lookup.Done })
+		w.untilReason(api.ReasonJobRunning)
 		run := w.runID()
 		w.flink.crash().untilCheckpointed().For(10 * time.Second)
 		Expect(w.runID()).To(Equal(run))

@@ -97,8 +97,8 @@ func (r *Jobs) openHelperLimit(ctx context.Context, q queue) error {
 	return r.Helpers.CountRunning(ctx, r.Client)
 }
 
-// markerAwaitsSlot reports whether a job's look-up pod waits for a slot. That time does not count toward a deletion.
-func markerAwaitsSlot(job v1beta1.JobResource) bool {
+// lookupAwaitsSlot reports whether a job's look-up pod waits for a slot. That time does not count toward a deletion.
+func lookupAwaitsSlot(job v1beta1.JobResource) bool {
 	return !job.CommonStatus().Lookup.QueuedAt.IsZero()
 }
 

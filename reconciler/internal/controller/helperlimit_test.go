@@ -124,17 +124,16 @@ var _ = Describe("The limit on helper pods", func() {
 			Expect(c.events.warnings()).NotTo(ContainElement(ContainSubstring("Preflight")))
 		})
 
-		It("against the marker of a new run", func(ctx SpecContext) {
+		It("against the record of a suspend", func(ctx SpecContext) {
 			c := behindHangingPod(searching(ctx))
-			c.apply(Restart).untilRestarted()
-			c.skipAhead(longWait - time.Minute).expectReason(api.ReasonJobRunning)
+			recorded := c.get().Status.History.Recorded
+			c.apply(Suspend).skipAhead(longWait - time.Minute).expectReason(api.ReasonJobSuspended)
 			c.freeSlot().storage.outage(8)
-			c.Until("the marker", func() bool { return c.get().Status.Lookup.Done }).expectNoAlarm()
+			c.Until("the record", func() bool { return c.get().Status.History.Recorded != recorded }).expectNoAlarm()
 		})
 
-		It("against the marker at a deletion", func(ctx SpecContext) {
-			c := behindHangingPod(searching(ctx))
-			c.apply(Restart).untilRestarted()
+		It("against the last record at a deletion", func(ctx SpecContext) {
+			c := behindHangingPod(searching(ctx, savepointOnDeletion))
 			c.delete(&api.FlinkDeployment{}, Key.Name)
 			c.skipAhead(longWait - time.Minute).expectReason(api.ReasonTearingDown)
 			Expect(c.ready().Message).To(ContainSubstring(helperLimitOption))

@@ -56,9 +56,9 @@ var _ = Describe("What a job's code sets", func() {
 			Expect(w.ready().Message).To(ContainSubstring("s3://code/checkpoints"))
 		})
 
-		It("is not taken to be searchable because the configured one is", func(ctx SpecContext) {
-			w := withStorageSearch(ctx, inCode(flinkconf.CheckpointDir, "hdfs://code/checkpoints")).untilCheckpointed()
-			Expect(w.get().Status.State.Searchable).To(BeFalse())
+		It("is searched through Flink if it has to be, though the configured one need not", func(ctx SpecContext) {
+			w := searching(ctx, noHA, inCode(flinkconf.CheckpointDir, "hdfs://code/checkpoints"))
+			w.flink.crash().untilRestarted().expectContinuous()
 		})
 	})
 

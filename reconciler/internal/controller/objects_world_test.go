@@ -16,6 +16,7 @@ import (
 
 	"github.com/holdfast-operator/holdfast/reconciler/internal/flink/render"
 	. "github.com/holdfast-operator/holdfast/reconciler/internal/simtest"
+	api "github.com/holdfast-operator/holdfast/shared/api/v1beta1"
 	"github.com/holdfast-operator/holdfast/shared/flinkconf"
 )
 
@@ -33,7 +34,9 @@ func (o objectReader) all() []client.Object {
 	} {
 		Expect(o.client.List(o.ctx, list)).To(Succeed())
 		Expect(meta.EachListItem(list, func(obj runtime.Object) error {
-			all = append(all, obj.(client.Object))
+			if obj := obj.(client.Object); obj.GetLabels()[api.LabelLastStatus] == "" {
+				all = append(all, obj)
+			}
 			return nil
 		})).To(Succeed())
 	}

@@ -98,7 +98,7 @@ var _ = Describe("A deletion ends", func() {
 			To(Succeed())
 		w.unseen(3).Wire.Calls = nil
 		Expect(w.untilGone().objects.names()).To(BeEmpty())
-		Expect(w.Wire.Writes()).NotTo(ContainElement(HavePrefix("create")))
+		Expect(w.Wire.Writes()).NotTo(ContainElement(And(HavePrefix("create"), Not(HaveSuffix(lastStatusKey.Name)))))
 		Expect(w.events).To(ContainElement(HaveSuffix(w.storage.newest().Path)))
 	})
 

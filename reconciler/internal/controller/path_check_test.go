@@ -11,8 +11,8 @@ import (
 	api "github.com/holdfast-operator/holdfast/shared/api/v1beta1"
 )
 
-// uncheckable is in storage that no storage search pod can read.
-const uncheckable = "hdfs:///savepoints/savepoint-typo"
+// uncheckable is in the image, which no look-up pod sees.
+const uncheckable = "file:///opt/savepoints/savepoint-typo"
 
 func redeployFrom(path string) Edit {
 	return func(fd *api.FlinkDeployment) {

@@ -16,12 +16,12 @@ import (
 	"github.com/holdfast-operator/holdfast/shared/flinkconf"
 )
 
-var withPlugin = holdfast("holdfast.plugin.enabled", "true")
+var withoutPlugin = holdfast("holdfast.plugin.enabled", "false")
 
 var _ = Describe("A job with the plugin", func() {
 	// created returns a job whose Deployment exists, and that has not run.
 	created := func(ctx SpecContext, edits ...Edit) *world {
-		w := withStorageSearch(ctx, append(edits, withPlugin)...)
+		w := withStorageSearch(ctx, edits...)
 		return w.Until("the Deployment", func() bool { return w.Client.Get(ctx, Key, &appsv1.Deployment{}) == nil })
 	}
 	rareCheckpoints := Option(flinkconf.CheckpointInterval, "1h")
@@ -67,13 +67,6 @@ var _ = Describe("A job with the plugin", func() {
 		w := created(ctx, noHA).unseen(60)
 		w.Publish(OldImage, model.Unpullable)
 		goesOn(killPods(w).unseen(30).apply(release))
-	})
-
-	It("does not replay when it was paused before its first checkpoint", func(ctx SpecContext) {
-		w := created(ctx, noHA).apply(Annotate(api.AnnotationPaused, "true")).For(200 * time.Second)
-		w.flink.crash().For(30 * time.Second)
-		Expect(w.job.Attempts()).To(HaveLen(1))
-		goesOn(w.apply(Annotate(api.AnnotationPaused, "")))
 	})
 
 	It("starts again with no Warning, when its JobManager crashes before its first checkpoint", func(ctx SpecContext) {
@@ -135,15 +128,6 @@ var _ = Describe("A job with the plugin", func() {
 		goesOn(w.apply(Image(OldImage)))
 	})
 
-	It("is found by its run's record, if its marker is of an earlier run", func(ctx SpecContext) {
-		w := created(ctx).untilCheckpointed().For(10 * time.Second)
-		w.WithStorage(func(s *model.Storage) { s.Unreadable = true })
-		w.apply(release).untilRestarted().For(10 * time.Minute)
-		w.WithStorage(func(s *model.Storage) { s.Unreadable = false })
-		w.again(release, withPlugin).untilReason(api.ReasonPriorStateFound)
-		goesOn(w.apply(restoreFrom("latest")))
-	})
-
 	DescribeTable("lets a stored job graph through", func(ctx SpecContext, edit Edit) {
 		w := created(ctx, rareCheckpoints).untilReason(api.ReasonJobRunning).apply(edit).For(10 * time.Second)
 		w.flink.loseHA(w.flink.jobMap()).flink.crash().unseen(60)
@@ -171,14 +155,50 @@ var _ = Describe("A job with the plugin", func() {
 	})
 
 	It("is not restarted to get it", func(ctx SpecContext) {
-		w := withStorageSearch(ctx).untilCheckpointed().apply(withPlugin).For(time.Minute).expectOneAttempt()
+		w := withStorageSearch(ctx, withoutPlugin).untilCheckpointed()
+		w.apply(holdfast("holdfast.plugin.enabled", "")).For(time.Minute).expectOneAttempt()
 		Expect(w.get().Status.Run.Plugin).To(BeEmpty())
 		Expect(w.apply(release).untilRestarted().get().Status.Run.Plugin).To(Equal(api.PluginGuarding))
 	})
 
-	It("says why it cannot have it", func(ctx SpecContext) {
-		w := created(ctx, Option(flinkconf.CheckpointRetention, "DELETE_ON_CANCELLATION")).untilCheckpointed()
-		Expect(w.get().Status.Run).
-			To(And(HaveField("Plugin", BeEmpty()), HaveField("WithoutPlugin", ContainSubstring("not retained"))))
+	DescribeTable("says why it cannot have it", func(ctx SpecContext, edit Edit, why string) {
+		Expect(created(ctx, edit).untilCheckpointed().get().Status.Run).To(lacksPlugin(why))
+	},
+		Entry("with no retained checkpoints", Option(flinkconf.CheckpointRetention, deleteOnCancel), "not retained"),
+		Entry("with its plugins on a shared volume", Edit(func(fd *api.FlinkDeployment) {
+			fd.Spec.PodTemplate = api.NewPodTemplate(corev1.PodTemplateSpec{Spec: corev1.PodSpec{
+				Containers: []corev1.Container{{
+					Name: api.MainContainer, VolumeMounts: []corev1.VolumeMount{{Name: "jars", MountPath: "/opt/flink/plugins"}},
+				}},
+				Volumes: []corev1.Volume{{Name: "jars", VolumeSource: corev1.VolumeSource{
+					NFS: &corev1.NFSVolumeSource{Server: "files", Path: "/jars"},
+				}}},
+			}})
+		}), `the volume "jars"`),
+	)
+
+	Describe("whose image does not load it", func() {
+		It("is found out by preflight, and restarted once, without it", func(ctx SpecContext) {
+			w := created(ctx).untilCheckpointed()
+			w.Publish(NewImage, model.OtherPluginFolder)
+			w.events = nil
+			w.apply(Image(NewImage)).untilRestarted().expectContinuous()
+			Expect(w.get().Status.Run).To(lacksPlugin("keeps its plugins in /srv/plugins"))
+			Expect(w.events.warnings()).To(HaveExactElements(HavePrefix("Warning PreflightInconclusive")))
+
+			w.Publish(NewImage, model.Sound)
+			Expect(w.apply(Restart).untilRestarted().get().Status).
+				To(And(HaveField("Run.Plugin", api.PluginGuarding), HaveField("PluginFault", BeZero())))
+		})
+
+		DescribeTable("is started again without it, where there was no preflight", func(ctx SpecContext, edits ...Edit) {
+			w := withStorageSearch(ctx, edits...)
+			w.Publish(OldImage, model.OtherPluginFolder)
+			Expect(w.untilCheckpointed().get().Status.Run).To(lacksPlugin("FLINK_PLUGINS_DIR"))
+		}, Entry("on Flink 1.18", Version("v1_18"), Edit(noHA)), Entry("on Flink 2.3", flink23))
 	})
 })
+
+func lacksPlugin(why string) OmegaMatcher {
+	return And(HaveField("Plugin", BeEmpty()), HaveField("WithoutPlugin", ContainSubstring(why)))
+}

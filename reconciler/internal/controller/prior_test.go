@@ -72,13 +72,11 @@ var _ = Describe("A resource that is created again", func() {
 		w.untilReason(api.ReasonPriorStateFound)
 	})
 
-	It("does not take the marker's job for the latest, if another has got further in HA data", func(ctx SpecContext) {
-		w := searching(ctx)
-		w.WithStorage(func(s *model.Storage) { s.Unreadable = true }) // The marker stays with the first job.
-		w.apply(release).untilRestarted().Wait(6*time.Second, "for more checkpoints")
+	It("does not take the history's job for the latest, if another has got further in HA data", func(ctx SpecContext) {
+		w := searching(ctx, withoutPlugin).storage.setUnreadable(true) // The history stays with the first job.
+		w.apply(release, Annotate(api.AnnotationSkipLookup, string(w.get().UID))).untilRestarted().forCheckpoints(3)
 		w.apply(func(fd *api.FlinkDeployment) { fd.Finalizers = nil }).delete(&api.FlinkDeployment{}, Key.Name).
-			Wait(8*time.Second, "for the cluster to be garbage collected")
-		w.WithStorage(func(s *model.Storage) { s.Unreadable = false })
+			Wait(8*time.Second, "for the cluster to be garbage collected").storage.setUnreadable(false)
 
 		Expect(w.Client.Create(ctx, Counter(restoreFrom("latest")))).To(Succeed())
 		Expect(w.untilReason(api.ReasonPriorStateFound).ready().Message).To(ContainSubstring("which is the latest"))

@@ -40,6 +40,15 @@ var _ = Describe("A release that does not become stable", func() {
 		)
 	}
 
+	It("is given up with its exception, though it is running again at the deadline", func(ctx SpecContext) {
+		w := running(ctx, rollback).apply(release, Option(flinkconf.CheckpointInterval, "10 s"))
+		w.Until("the release", func() bool { return w.attempt().Image == NewImage })
+		w.flink.troubled(model.Faults{CheckpointsHang: true, TasksFail: true}).untilReason(api.ReasonJobNotRunning)
+		exception := w.get().Status.Run.Failure
+		w.flink.troubled(model.Faults{CheckpointsHang: true}).untilReason(api.ReasonJobRunning)
+		Expect(w.untilReason(api.ReasonRolledBack).ready().Message).To(ContainSubstring("last failed with " + exception))
+	})
+
 	It("is at rest once reverted, and is tried again once edited", func(ctx SpecContext) {
 		w := running(ctx, rollback)
 		w.Publish(NewImage, model.FailsInMain)

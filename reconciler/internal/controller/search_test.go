@@ -22,7 +22,7 @@ func searching(ctx SpecContext, edits ...Edit) *world {
 	w.reconciler.Image = "holdfast-reconciler:1"
 	w.FollowDeletions()
 	return w.untilCheckpointed().
-		Until("its marker", func() bool { return w.get().Status.Lookup.Done && len(w.pods.helpers()) == 0 })
+		Until("its record", func() bool { return w.get().Status.History.Recorded != "" && len(w.pods.helpers()) == 0 })
 }
 
 var _ = Describe("A job recovers its newest state", func() {
@@ -70,7 +70,7 @@ var _ = Describe("A job recovers its newest state", func() {
 	})
 
 	It("after Flink has taken it back unseen", func(ctx SpecContext) {
-		w := searching(ctx).forCheckpoints(15)
+		w := searching(ctx, withoutPlugin).forCheckpoints(15)
 		w.Clock.Step(10 * time.Minute)
 		reached := w.For(3 * time.Second).attempt().Durable
 		w.job.AllowRewind()
@@ -82,7 +82,7 @@ var _ = Describe("A job recovers its newest state", func() {
 
 var _ = Describe("A job stalls", func() {
 	It("if Flink has taken it back, and has overwritten what it had", func(ctx SpecContext) {
-		w := searching(ctx)
+		w := searching(ctx, withoutPlugin)
 		w.job.AllowRewind()
 		w.flink.loseHA(w.flink.jobMap()).flink.crash().unseen(40).untilReason(api.ReasonStateRewound)
 		w.apply(Restart).untilReason(api.ReasonJobRunning)

@@ -44,6 +44,7 @@ func (s *session) landCopy() *sim.Job {
 var _ = Describe("A session job that starts as its cluster is upgraded", func() {
 	It("is stopped first, though the cluster had just seen none running", func(ctx SpecContext) {
 		s := newSession(ctx, noHA).submit().untilJobCheckpointed()
+		s.sessionJobs.Image = "" // With no look-up to wait for, the job resumes within the cluster's step.
 		s.change(Suspend).untilJobReason(api.ReasonJobSuspended).apply(Image(NewImage), noPreflight)
 		resumed := false
 		s.Wire.Around = func(c Call, send func() error) error {

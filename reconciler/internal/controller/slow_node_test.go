@@ -44,9 +44,8 @@ var _ = Describe("Where each helper pod waits over a minute for a node", func() 
 		Expect(w.job.Attempts()).To(HaveLen(1))
 	})
 
-	It("a deletion leaves its marker", func(ctx SpecContext) {
-		w := searching(ctx).pods.nodesTake(delay)
-		w.apply(Restart).untilRestarted()
+	It("a deletion leaves its last record", func(ctx SpecContext) {
+		w := searching(ctx, savepointOnDeletion).pods.nodesTake(delay)
 		w.again(restoreFrom("latest")).pods.nodesTake(0)
 		Expect(w.events.warnings()).To(BeEmpty())
 		w.untilRestarted().expectContinuous()
@@ -64,10 +63,9 @@ var _ = Describe("Helper pods that never get a node", func() {
 	})
 
 	It("hold a deletion for at most two minutes", func(ctx SpecContext) {
-		w := searching(ctx).pods.nodesTake(time.Hour)
-		w.apply(Restart).untilRestarted()
+		w := searching(ctx, savepointOnDeletion).pods.nodesTake(time.Hour)
 		w.delete(&api.FlinkDeployment{}, Key.Name).untilGone()
-		Expect(w.events.warnings()).To(ContainElement(ContainSubstring("No marker could be written")))
+		Expect(w.events.warnings()).To(ContainElement(ContainSubstring("history could not be brought up to date")))
 	})
 
 	It("do not delay a new job in another namespace", func(ctx SpecContext) {

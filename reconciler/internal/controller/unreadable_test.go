@@ -28,29 +28,6 @@ var _ = Describe("A first start that cannot read storage", func() {
 		return advisedSkip(w.untilReason(api.ReasonStorageUnreadable).ready().Message, "flinkdeployment/counter")
 	}
 
-	It("waits through an outage of 45 s, so that latest still leads to the state", func(ctx SpecContext) {
-		w := searching(ctx).forCheckpoints(10)
-		w.again()
-		w.storage.outage(45)
-		w.expectReason(api.ReasonStorageUnreadable)
-		w.untilReason(api.ReasonPriorStateFound)
-		w.apply(restoreFrom("latest"))
-		w.untilRestarted()
-		w.expectNoRewind().expectReason(api.ReasonJobRunning)
-	})
-
-	It("waits through six minutes in which no pod can start", func(ctx SpecContext) {
-		w := searching(ctx).forCheckpoints(10)
-		w.again()
-		w.SetRegistryDown(true)
-		w.Wait(6*time.Minute, "for longer than the grace period").expectReason(api.ReasonStorageUnreadable)
-		w.SetRegistryDown(false)
-		w.Wait(40*time.Second, "for the search to be retried").expectReason(api.ReasonPriorStateFound)
-		w.apply(restoreFrom("latest"))
-		w.untilRestarted()
-		w.expectNoRewind().expectReason(api.ReasonJobRunning)
-	})
-
 	It("is quiet about a short outage", func(ctx SpecContext) {
 		withStorageSearch(ctx).storage.outage(20).untilCheckpointed().expectNoAlarm()
 	})
@@ -114,7 +91,7 @@ var _ = Describe("A first start that cannot read storage", func() {
 	})
 
 	It("needs a path in place of latest, if only storage knows which that is", func(ctx SpecContext) {
-		w := searching(ctx).forCheckpoints(10)
+		w := searching(ctx, noHA).forCheckpoints(10)
 		w.again(restoreFrom("latest")).storage.setUnreadable(true)
 		w.apply(untilSkipAdvised(w))
 		w.For(20 * time.Second).expectReason(api.ReasonStorageUnreadable)

@@ -75,7 +75,7 @@ func (r *Jobs) observationFailed(ctx context.Context, resource v1beta1.JobResour
 		r.Clock.Since(deleted.Time) < lastChance(r.Settings, timeout) {
 		return cause
 	}
-	if markerAwaitsSlot(resource) && !apierrors.IsForbidden(cause) {
+	if lookupAwaitsSlot(resource) && !apierrors.IsForbidden(cause) {
 		return cause
 	}
 	// A session cluster waits for its jobs with no deadline, and one failed read must not end them.

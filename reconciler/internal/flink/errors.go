@@ -18,9 +18,20 @@ func (e *StatusError) Error() string {
 	return strings.TrimSuffix(fmt.Sprintf("status %d: %s", e.Code, e.Cause), ": ")
 }
 
+// noFileSystem is what Flink says of a scheme that no plugin serves. The cause of that only speaks of Hadoop.
+const noFileSystem = "Could not find a file system implementation for scheme "
+
+// NoPlugin is in the root cause of a job that was to start through the plugin, where that has not loaded.
+const NoPlugin = noFileSystem + "'holdfast'"
+
 // RootCause returns the first line of the last cause in a stack trace, which is the user's own.
 func RootCause(trace string) string {
 	const marker = "\nCaused by: "
+	if i := strings.LastIndex(trace, noFileSystem); i >= 0 {
+		if end := strings.Index(trace[i:], marker); end >= 0 {
+			trace = trace[:i+end]
+		}
+	}
 	if i := strings.LastIndex(trace, marker); i >= 0 {
 		trace = trace[i+len(marker):]
 	}

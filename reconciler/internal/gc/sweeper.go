@@ -1,5 +1,6 @@
 // Package gc removes what FlinkDeployments that no longer exist have left behind: HA ConfigMaps,
-// which have no owner for Kubernetes to go by, and helper pods that have lost theirs.
+// which have no owner for Kubernetes to go by, and helper pods that have lost theirs. It also
+// removes the last statuses of deleted resources, once they are old.
 //
 // Leaving garbage costs little, and removing HA data that is in use loses a job's state. So
 // every doubt, and every read that fails, leaves the object where it is.
@@ -94,6 +95,9 @@ func (s *Sweeper) Sweep(ctx context.Context) {
 	}
 
 	now := s.Clock.Now()
+	for _, namespace := range watched {
+		r.expireLastStatuses(ctx, namespace, now.Add(-current.GC.LastStatusAge), current.GC.ReportOnly)
+	}
 	s.suspects = s.suspects.next(garbage, now)
 	for _, c := range garbage {
 		if due := s.suspects[c.revision].Add(current.GC.GracePeriod); now.Before(due) {

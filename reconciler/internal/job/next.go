@@ -41,8 +41,8 @@ var gates = gate.Gates{
 		gate.ScriptReadable,
 		gate.Placeable,
 		gate.CertificatesIssued,
-		gate.UpgradeSlotForPreflight, // The next three start pods, which the limit on upgrades also bounds.
-		gate.Together(gate.PreflightPassed, gate.RedeployPathExists, gate.NoPriorState),
+		gate.UpgradeSlotForPreflight, // The next four start pods, which the limit on upgrades also bounds.
+		gate.Together(gate.PreflightPassed, gate.HistoryWritable, gate.RedeployPathExists, gate.NoPriorState),
 		gate.UpgradeSlotFree,
 	},
 }
@@ -57,7 +57,7 @@ var phases = operation.Phases{
 	v1beta1.PhaseCancelling:   operation.AwaitCancel,    // TearingDown; Pending if the cluster is lost
 	v1beta1.PhaseTearingDown:  operation.TearDown,       // Stopped
 	v1beta1.PhaseStopped:      operation.ChooseState,    // Starting; Steady for a suspend; TearingDown if a pod is back
-	v1beta1.PhaseStarting:     operation.Start,          // Steady, once the start has been observed
+	v1beta1.PhaseStarting:     operation.Start,          // Steady, once the start has been observed; TearingDown for a copy
 }
 
 // Next is the whole decision.
@@ -121,12 +121,12 @@ func rescale(j view.Job, t view.Target, result action.Result) (view.Job, view.Ta
 	return j, t, result
 }
 
-// finish adds what goes on beside the job's own step: the marker in storage, snapshots and housekeeping.
+// finish adds what goes on beside the job's own step: its history, snapshots and housekeeping.
 func finish(j view.Job, t view.Target, result action.Result, side sideWork) Step {
 	j.Record = sql.Track(j)
 	if !result.Helpers.Has(action.Lookup) { // One pod at a time goes to the job's storage.
-		rec, _, marking := state.WriteMarker(j)
-		j.Record, result.Requests = rec, result.And(marking)
+		rec, _, recording := state.UpdateHistory(j)
+		j.Record, result.Requests = rec, result.And(recording)
 	}
 	rec, snapshotActions := snapshots.Plan(j, result.Outcome)
 	j.Record = rec

@@ -67,7 +67,7 @@ func (disk) Read(_ context.Context, key string, offset, length int64) ([]byte, e
 	return io.ReadAll(io.NewSectionReader(file, offset, length))
 }
 
-func (disk) Replace(_ context.Context, key string, data []byte) error {
+func (disk) Write(_ context.Context, key string, data []byte) error {
 	dir, name := filepath.Split("/" + key)
 	if _, err := makeFolder(filepath.Clean(dir)); err != nil {
 		return err
@@ -106,7 +106,6 @@ func makeFolder(dir string) (fs.FileInfo, error) {
 		_ = os.Chown(dir, -1, int(owners.Gid))
 		_ = os.Chown(dir, int(owners.Uid), -1)
 	}
-	// Without the sticky bit, so that another user can replace a marker.
 	_ = os.Chmod(dir, parent.Mode()&(fs.ModePerm|fs.ModeSetgid)|0o700)
 	return os.Stat(dir)
 }

@@ -5,6 +5,7 @@ import (
 	"path"
 	"strings"
 
+	"github.com/holdfast-operator/holdfast/reconciler/internal/storage/lookup"
 	"github.com/holdfast-operator/holdfast/shared/plan"
 )
 
@@ -16,7 +17,7 @@ const (
 
 // Location is a file or folder. Flink's paths are not URLs: nothing in them is escaped.
 type Location struct {
-	// Scheme is in lower case, and one of [plan.ReadableSchemes].
+	// Scheme is in lower case.
 	Scheme    string
 	Authority string
 	Key       string
@@ -24,14 +25,10 @@ type Location struct {
 
 func parseLocation(text string, options Options) (Location, error) {
 	if !plan.Readable(text) {
-		return Location{}, fmt.Errorf("%q does not have one of the schemes %s", text,
-			strings.Join(plan.ReadableSchemes, ", "))
+		return Location{}, fmt.Errorf("%q is not an absolute path with a scheme", text)
 	}
 	scheme, rest, _ := strings.Cut(text, ":")
 	at := Location{Scheme: strings.ToLower(scheme)}
-	if !strings.HasPrefix(rest, "/") {
-		return Location{}, fmt.Errorf("%q is not an absolute path", text)
-	}
 	if after, found := strings.CutPrefix(rest, "//"); found {
 		at.Authority, rest, _ = strings.Cut(after, "/")
 	}
@@ -42,7 +39,7 @@ func parseLocation(text string, options Options) (Location, error) {
 			"a path under %s:// has a password in it: give credentials as options or in the environment", at.Scheme)
 	case at.Scheme == schemeFile && at.Authority != "":
 		return Location{}, fmt.Errorf("%q names a host: a local path begins with file:///", text)
-	case at.Scheme != schemeFile && at.Authority == "":
+	case at.Scheme != schemeFile && at.Authority == "" && !lookup.NeedsFlink(text): // Hadoop has a default.
 		return Location{}, fmt.Errorf("%q names no bucket", text)
 	}
 	if strings.HasPrefix(at.Scheme, "s3") {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/holdfast-operator/holdfast/reconciler/internal/storage/lookup"
 	"github.com/holdfast-operator/holdfast/shared/api/v1beta1"
+	"github.com/holdfast-operator/holdfast/shared/history"
 )
 
 const (
@@ -20,22 +21,12 @@ const (
 	readers = 16
 )
 
-var (
-	jobID = regexp.MustCompile(`^[0-9a-f]{32}$`)
-	// A copy such as chk-7.bak is not Flink's, and its files may be gone.
-	checkpointName = regexp.MustCompile(`^chk-\d+$`)
-)
-
-func checkJobID(id v1beta1.JobID) error {
-	if !jobID.MatchString(string(id)) {
-		return fmt.Errorf("the job id %q is not 32 hexadecimal digits", id)
-	}
-	return nil
-}
+// A copy such as chk-7.bak is not Flink's, and its files may be gone.
+var checkpointName = regexp.MustCompile(`^chk-\d+$`)
 
 // search returns the complete snapshots of a job.
 func (s *store) search(ctx context.Context, q lookup.Search) ([]snapshot, error) {
-	if err := checkJobID(q.JobID); err != nil {
+	if err := history.CheckJobID(q.JobID); err != nil {
 		return nil, err
 	}
 	savepointDirs := slices.DeleteFunc(slices.Clone(q.SavepointDirs), func(dir string) bool {

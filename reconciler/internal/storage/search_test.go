@@ -171,14 +171,10 @@ var _ = Describe("A savepoint that the job ran on from", func() {
 	DescribeTable("is returned in place of the base only if checkpoints may have been lost",
 		func(keeps bool, want string) {
 			v.savepoint("base", 2, "SUSPEND")
-			place := lookup.Place{CheckpointDir: v.uri("checkpoints"), Namespace: "shop", Name: "orders"}
-			base := &v1beta1.RestorePoint{Path: v.reported("base"), JobID: otherJob}
-			Expect(
-				ask(
-					lookup.Query{WriteMarker: &lookup.Marker{
-						Place: place, Search: v.search(), Base: base, KeepsCheckpoints: keeps,
-					}})).To(BeZero())
-			Expect(ask(lookup.Query{ReadMarker: &lookup.ReadMarker{Place: place}}).Newest).To(at(want, !keeps))
+			r := recordOf(v.search())
+			r.Base, r.KeepsCheckpoints = &v1beta1.RestorePoint{Path: v.reported("base"), JobID: otherJob}, keeps
+			Expect(v.record(r)).To(BeZero())
+			Expect(ask(lookup.Query{History: v.history()}).Prior.Newest).To(at(want, !keeps))
 		}, Entry(nil, true, "base"), Entry(nil, false, running))
 
 	DescribeTable("is known by a check of its path", func(suffix string) {
@@ -198,11 +194,9 @@ var _ = DescribeTable("A job whose id begins like those of other jobs", func(id 
 	q := lookup.Search{
 		JobID: id, Folders: []string{v.uri(checkpoints)}, SavepointDirs: []string{v.uri("savepoints"), v.uri(own)},
 	}
-	place := lookup.Place{CheckpointDir: v.uri("checkpoints"), Namespace: "shop", Name: "orders"}
-	Expect(ask(lookup.Query{WriteMarker: &lookup.Marker{Place: place, Search: q}})).To(BeZero())
-	found := func() []lookup.Answer {
-		return []lookup.Answer{ask(lookup.Query{Search: &q}),
-			ask(lookup.Query{ReadMarker: &lookup.ReadMarker{Place: place}})}
+	Expect(v.record(recordOf(q))).To(BeZero())
+	found := func() []any {
+		return []any{ask(lookup.Query{Search: &q}), ask(lookup.Query{History: v.history()}).Prior}
 	}
 
 	By("taking no savepoint from a folder that jobs share")

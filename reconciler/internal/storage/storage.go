@@ -1,7 +1,8 @@
 // Package storage answers the queries of package lookup from a job's checkpoint storage.
 //
 // It knows how Flink lays out snapshots, and reaches them through a [Bucket]. Only the local
-// file system is built in: the object stores, whose libraries are large, are in package cloud.
+// file system is built in: the object stores, whose libraries are large, are in package cloud,
+// and package flinkfs reaches any storage through Flink.
 package storage
 
 import (
@@ -10,7 +11,6 @@ import (
 	"errors"
 	"fmt"
 	"iter"
-	"slices"
 	"strings"
 	"time"
 
@@ -32,8 +32,8 @@ type Bucket interface {
 	Stat(ctx context.Context, key string) (File, error)
 	// Read returns at most length bytes of a file, from an offset within it.
 	Read(ctx context.Context, key string, offset, length int64) ([]byte, error)
-	// Replace writes a file so that a reader sees all of the old one or all of the new.
-	Replace(ctx context.Context, key string, data []byte) error
+	// Write creates a small file and its folders. A reader sees all of it, or none, or an empty file.
+	Write(ctx context.Context, key string, data []byte) error
 }
 
 // File describes a file in a bucket.
@@ -58,7 +58,7 @@ func Answer(ctx context.Context, query lookup.Query, open Opener) lookup.Answer 
 		s := &store{options: query.Options, open: open, buckets: map[Location]Bucket{}}
 		answer, err := s.answer(ctx, query)
 		if err != nil {
-			answer = lookup.Answer{Error: s.options.scrub(cmp.Or(context.Cause(ctx), err).Error())}
+			answer = lookup.Answer{Error: s.options.scrub(cmp.Or(context.Cause(ctx), err).Error()), Remote: s.remote}
 		}
 		answered <- answer
 	}()
@@ -66,7 +66,7 @@ func Answer(ctx context.Context, query lookup.Query, open Opener) lookup.Answer 
 	case answer := <-answered:
 		return answer
 	case <-ctx.Done():
-		return lookup.Answer{Error: context.Cause(ctx).Error()}
+		return lookup.Answer{Error: context.Cause(ctx).Error(), Remote: true}
 	}
 }
 
@@ -75,24 +75,30 @@ type store struct {
 	options Options
 	open    Opener
 	buckets map[Location]Bucket
+	// remote is set once a location has not been on the local file system.
+	remote bool
 }
 
-func (s *store) answer(ctx context.Context, q lookup.Query) (lookup.Answer, error) {
-	asked := []bool{q.Search != nil, q.ReadMarker != nil, q.WriteMarker != nil, q.Check != ""}
+func (s *store) answer(ctx context.Context, q lookup.Query) (answer lookup.Answer, err error) {
 	switch {
-	case len(slices.DeleteFunc(asked, func(set bool) bool { return !set })) != 1:
-		return lookup.Answer{}, errors.New("a query must have exactly one of search, recall, mark and check")
+	case q.Write != nil:
+		return answer, s.write(ctx, *q.Write)
+	case q.Check != "":
+		answer.Named, err = s.snapshotAt(ctx, q.Check)
+		return answer, err
 	case q.Search != nil:
 		found, err := s.search(ctx, *q.Search)
-		return summarize(found, *q.Search), err
-	case q.ReadMarker != nil:
-		return s.followMarker(ctx, *q.ReadMarker)
-	case q.WriteMarker != nil:
-		return lookup.Answer{}, s.writeMarker(ctx, *q.WriteMarker)
-	default:
-		named, err := s.snapshotAt(ctx, q.Check)
-		return lookup.Answer{Named: named}, err
+		if answer = summarize(found, *q.Search); err != nil {
+			return answer, err
+		}
+	case q.History == nil:
+		return answer, errors.New("a query must have one of search, history, write and check")
 	}
+	if q.History != nil {
+		answer.Prior, err = s.readHistory(ctx, *q.History)
+		answer.Named = s.peek(ctx, q.History.Source)
+	}
+	return answer, err
 }
 
 // locate parses a path and opens its bucket.
@@ -104,6 +110,7 @@ func (s *store) locate(ctx context.Context, path string) (Location, Bucket, erro
 	if at.Scheme == schemeFile {
 		return at, disk{}, nil
 	}
+	s.remote = true
 	root := Location{Scheme: at.Scheme, Authority: at.Authority}
 	if s.buckets[root] == nil {
 		bucket, err := s.open(ctx, root, s.options)

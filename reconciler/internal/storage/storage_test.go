@@ -34,9 +34,13 @@ func (l listing) search(ctx context.Context, options map[string]string, folders 
 }
 
 var _ = Describe("An answer", func() {
-	It("is an error for a query that asks for nothing, or for two things", func() {
-		Expect(ask(lookup.Query{})).To(failWith("exactly one"))
-		Expect(ask(lookup.Query{Search: &lookup.Search{}, WriteMarker: &lookup.Marker{}})).To(failWith("exactly one"))
+	It("is an error for a query that asks for nothing", func() {
+		Expect(ask(lookup.Query{})).To(failWith("must have one of"))
+	})
+
+	It("says whether an error may be that of storage which Flink has its own way to", func() {
+		Expect(ask(lookup.Query{Check: "s3://state/savepoint"}).Remote).To(BeTrue())
+		Expect(ask(lookup.Query{Check: "file://host/savepoint"})).To(And(failWith("a host"), HaveField("Remote", false)))
 	})
 
 	It("lists each folder once, without S3's entropy key, and only for checkpoints", func(ctx context.Context) {

@@ -17,6 +17,7 @@ import (
 	"github.com/holdfast-operator/holdfast/reconciler/internal/storage"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/storage/lookup"
 	"github.com/holdfast-operator/holdfast/shared/api/v1beta1"
+	"github.com/holdfast-operator/holdfast/shared/history"
 )
 
 func TestStorage(t *testing.T) {
@@ -81,6 +82,22 @@ func (v volume) search() lookup.Search {
 	return lookup.Search{JobID: job, Folders: []string{v.uri(folder)}, SavepointDirs: []string{v.uri("savepoints")}}
 }
 
+func recordOf(where lookup.Search) history.Record {
+	return history.Record{
+		Version: history.Version, Namespace: "shop", Name: "orders",
+		JobID: where.JobID, Folders: where.Folders, SavepointDirs: where.SavepointDirs,
+	}
+}
+
+// record adds to the history in the volume.
+func (v volume) record(r history.Record) lookup.Answer {
+	return ask(lookup.Query{Write: &lookup.Write{CheckpointDir: v.uri("checkpoints"), Entry: "entry", Record: r}})
+}
+
+func (v volume) history() *lookup.ReadHistory {
+	return &lookup.ReadHistory{Namespace: "shop", Name: "orders", CheckpointDirs: []string{v.uri("checkpoints")}}
+}
+
 func ask(q lookup.Query) lookup.Answer {
 	return storage.Answer(context.Background(), q, func(
 		context.Context, storage.Location, storage.Options,
@@ -92,5 +109,5 @@ func ask(q lookup.Query) lookup.Answer {
 // failWith matches an answer that is an error and nothing else.
 func failWith(words string) OmegaMatcher {
 	return And(HaveField("Error", ContainSubstring(words)),
-		Satisfy(func(a lookup.Answer) bool { return a == lookup.Answer{Error: a.Error} }))
+		Satisfy(func(a lookup.Answer) bool { return a == lookup.Answer{Error: a.Error, Remote: a.Remote} }))
 }

@@ -19,7 +19,7 @@ const (
 	// AnnotationAssumeStopped declares pods dead, once for each value: "true" for those that
 	// are terminating, or their names or UIDs, separated by commas.
 	AnnotationAssumeStopped = "holdfast.dev/assume-stopped"
-	// AnnotationSkipLookup lets a first start go ahead without a look in storage for earlier state. It only
+	// AnnotationSkipLookup lets a start go ahead though the job's history cannot be read or written. It only
 	// counts if it is the resource's UID, so a copy in Git or in a backup does nothing on a new resource.
 	AnnotationSkipLookup = "holdfast.dev/skip-lookup"
 	// AnnotationPaused, while "true", stops all action but a deletion. Observation goes on.
@@ -38,6 +38,10 @@ const (
 	LabelHelper = "holdfast.dev/helper"
 	// LabelHAData is "true" on an HA ConfigMap that has been given [LabelOwnerUID].
 	LabelHAData = "holdfast.dev/ha-data"
+	// LabelLastStatus is "true" on the ConfigMap that has the last status of a deleted resource.
+	LabelLastStatus = "holdfast.dev/last-status"
+	// AnnotationDeletedAt is on that ConfigMap, and says when the resource went.
+	AnnotationDeletedAt = "holdfast.dev/deleted-at"
 	// AnnotationRun is the [Run.ID] that an object was created for.
 	AnnotationRun = "holdfast.dev/run"
 	// AnnotationGuarded is "true" on a ConfigMap that holds the restore guard, and on the pods that have

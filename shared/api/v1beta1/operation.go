@@ -1,6 +1,9 @@
 package v1beta1
 
-import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+)
 
 // Operation is a change in progress. It is stored before each action that cannot be
 // undone, so that a reconciler killed at any point can be resumed by another.
@@ -23,6 +26,10 @@ type Operation struct {
 
 	// RestoreFrom is the value of holdfast.dev/restore-from that it carries out.
 	RestoreFrom string `json:"restoreFrom,omitempty"`
+
+	// CurrentFor is the resource's UID, once it is known that the job has not run elsewhere since this status
+	// was written. A copy of the status, as from a backup, is on a resource with another UID.
+	CurrentFor types.UID `json:"currentFor,omitempty"`
 
 	// TriggerID identifies the stop with a savepoint, so that it is taken once however
 	// often it is asked for.

@@ -41,6 +41,8 @@ type Run struct {
 
 	// Plugin is what Holdfast's plugin does in its JobManager. It is absent if the JobManager has none.
 	Plugin PluginState `json:"plugin,omitempty"`
+	// PluginRecord names the record that the plugin writes for it in the job's history.
+	PluginRecord string `json:"pluginRecord,omitempty"`
 	// WithoutPlugin is why its job cannot have the plugin, if it is meant to.
 	WithoutPlugin string `json:"withoutPlugin,omitempty"`
 
@@ -59,6 +61,9 @@ type Run struct {
 
 	// Failure is the root exception of its job, if that has failed or is failing over.
 	Failure string `json:"failure,omitempty"`
+
+	// LastException is the root exception of its job's latest failover, until the release is stable.
+	LastException string `json:"lastException,omitempty"`
 
 	// FailedAgainAt is when its job last failed, if that was soon after the failure before. It is
 	// cleared by a checkpoint, or once the job keeps running. It is in milliseconds since the epoch.
@@ -204,6 +209,8 @@ type HelperRequest struct {
 	Refusal string `json:"refusal,omitempty"`
 	// Failures tells of the attempts that gave no answer.
 	Failures Failures `json:"failures,omitzero"`
+	// ThroughFlink is true if the next attempt is to reach storage through the file systems in the job's image.
+	ThroughFlink bool `json:"throughFlink,omitempty"`
 	// Fault is what last kept its pod from starting.
 	Fault string `json:"fault,omitempty"`
 	// Path is the savepoint or checkpoint that it is about, if any.

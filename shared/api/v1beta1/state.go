@@ -132,7 +132,7 @@ type State struct {
 	// Searchable is true if the reconciler can look for the job's checkpoints in storage.
 	Searchable bool `json:"searchable,omitempty"`
 
-	// Prior is what an earlier resource of this name left in storage. It is only set before the first start.
+	// Prior is what another resource of this name has left. It is only set while that holds a start.
 	Prior *PriorState `json:"prior,omitempty"`
 
 	// Missing is true if the job's newest state is known to be gone, or was looked for in vain.
@@ -167,16 +167,6 @@ type Milestone struct {
 	JobStart string `json:"jobStart,omitempty"`
 	// Time is when it was seen.
 	Time metav1.Time `json:"time,omitzero"`
-}
-
-// PriorState is the state of an earlier resource.
-type PriorState struct {
-	// JobID is the job that it last ran.
-	JobID JobID `json:"jobId,omitempty"`
-	// Newest is its newest restore point, if it has any.
-	Newest *RestorePoint `json:"newest,omitempty"`
-	// Superseded is true if the new resource's initialSavepointPath is at least as new.
-	Superseded bool `json:"superseded,omitempty"`
 }
 
 // GivenUpState is what it takes to go back to a job's state, if the path that replaces it cannot be restored.

@@ -37,6 +37,12 @@ type JobResourceStatus struct {
 	// State says where the job's newest state is.
 	State State `json:"state,omitzero"`
 
+	// History is where the resource stands in its job's history.
+	History History `json:"history,omitzero"`
+
+	// PluginFault is the latest image in which the plugin did not load.
+	PluginFault PluginFault `json:"pluginFault,omitzero"`
+
 	// Operation is the change in progress. It is written before each action that cannot be undone.
 	Operation *Operation `json:"operation,omitempty"`
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/holdfast-operator/holdfast/shared/api/v1beta1"
 	"github.com/holdfast-operator/holdfast/shared/facts"
+	"github.com/holdfast-operator/holdfast/shared/history"
 	"github.com/holdfast-operator/holdfast/shared/plan"
 	"github.com/holdfast-operator/holdfast/shared/record"
 	"github.com/holdfast-operator/holdfast/shared/rules"
@@ -71,6 +72,16 @@ func (w live) find(ctx context.Context, namespace string, ref rules.Reference) r
 		log.FromContext(ctx).Error(err, "Judging without the resource that is referred to")
 	}
 	return referent
+}
+
+func (w live) lastStatus(ctx context.Context, created v1beta1.Object) *history.LastStatus {
+	ctx, cancel := context.WithTimeout(ctx, readTimeout)
+	defer cancel()
+	last, err := facts.LastStatus(ctx, w.reader, created)
+	if err != nil {
+		log.FromContext(ctx).Error(err, "Judging without the last status of a deleted resource")
+	}
+	return last
 }
 
 // namespaceGoing is false if that cannot be read: a deletion cannot be held once admitted,

@@ -6,6 +6,7 @@ import (
 
 	"github.com/holdfast-operator/holdfast/shared/api/v1beta1"
 	"github.com/holdfast-operator/holdfast/shared/flinkconf"
+	"github.com/holdfast-operator/holdfast/shared/history"
 	"github.com/holdfast-operator/holdfast/shared/plan"
 	"github.com/holdfast-operator/holdfast/shared/record"
 	"github.com/holdfast-operator/holdfast/shared/rules"
@@ -69,3 +70,5 @@ func assumedFacts(r *record.Record, spec *settings.Resolved) plan.Facts {
 func (offline) find(context.Context, string, rules.Reference) rules.Referent { return rules.Referent{} }
 
 func (offline) namespaceGoing(context.Context, string) bool { return false }
+
+func (offline) lastStatus(context.Context, v1beta1.Object) *history.LastStatus { return nil }

@@ -105,6 +105,9 @@ func (r Reviewer) create(ctx context.Context, c rules.Case) Result {
 		result.Effect += "; " + plan.EachUpgrade
 		result.Notes = []string{result.Effect}
 	}
+	if held := r.comesBack(ctx, c.Object, verdict.Change); held != "" {
+		result.Effect, result.Notes = held, []string{held}
+	}
 	if slices.ContainsFunc(result.Findings, func(f rules.Finding) bool { return f.CannotStart }) {
 		result.Effect, result.Notes = "the job will not start until the spec is corrected", nil
 	}

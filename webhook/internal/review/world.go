@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/holdfast-operator/holdfast/shared/api/v1beta1"
+	"github.com/holdfast-operator/holdfast/shared/history"
 	"github.com/holdfast-operator/holdfast/shared/plan"
 	"github.com/holdfast-operator/holdfast/shared/record"
 	"github.com/holdfast-operator/holdfast/shared/rules"
@@ -16,6 +17,8 @@ type World interface {
 	record(ctx context.Context, stored v1beta1.Object, spec *settings.Resolved) (record.Record, error)
 	facts(ctx context.Context, s *settings.Settings, stored v1beta1.Object, r *record.Record) plan.Facts
 	find(ctx context.Context, namespace string, ref rules.Reference) rules.Referent
+	// lastStatus returns that of a deleted resource of this one's name, or nil.
+	lastStatus(ctx context.Context, created v1beta1.Object) *history.LastStatus
 	namespaceGoing(ctx context.Context, name string) bool
 }
 

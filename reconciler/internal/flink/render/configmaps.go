@@ -7,6 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
 
+	"github.com/holdfast-operator/holdfast/reconciler/internal/storage/lookup"
 	"github.com/holdfast-operator/holdfast/shared/flinkconf"
 )
 
@@ -40,7 +41,7 @@ func (r renderer) configMaps(taskManagerPod *corev1.PodTemplateSpec) []*corev1.C
 	files[dialect.FileName()] = string(text)
 	configMaps := []*corev1.ConfigMap{r.configMap(ConfigMapName(r.name), files)}
 	if r.in.Plugin != "" {
-		configMaps[0].BinaryData = map[string][]byte{pluginFile: pluginJar}
+		configMaps[0].BinaryData = map[string][]byte{lookup.PluginJar: PluginJar}
 	}
 	if taskManagerPod == nil {
 		return configMaps

@@ -16,7 +16,7 @@ import (
 	"github.com/holdfast-operator/holdfast/shared/flinkconf"
 )
 
-const podAddressVariable = "_POD_IP_ADDRESS"
+const podAddressVariable, defaultEntryPath = "_POD_IP_ADDRESS", "/docker-entrypoint.sh"
 
 // A podBuilder makes the pod templates and the Deployments of a draft.
 type podBuilder struct {
@@ -140,7 +140,7 @@ func (b podBuilder) startJobManager(main *corev1.Container) {
 }
 
 func (d *draft) entryPath() string {
-	return cmp.Or(d.text(flinkconf.EntryPath), "/docker-entrypoint.sh")
+	return cmp.Or(d.text(flinkconf.EntryPath), defaultEntryPath)
 }
 
 func (b podBuilder) exposeJobManager(main *corev1.Container) {

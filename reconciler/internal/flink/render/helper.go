@@ -65,6 +65,12 @@ func (c Cluster) Images() []Image {
 // PullPod returns a pod that has a node pull images. It mounts nothing, so it holds no claim,
 // and it does not matter whether the images have the command that it runs.
 func (c Cluster) PullPod(h Helper, images []Image) *corev1.Pod {
+	pod := c.pullPod(h, images)
+	carryProfiles(pod)
+	return pod
+}
+
+func (c Cluster) pullPod(h Helper, images []Image) *corev1.Pod {
 	pod := c.helperPod(h, v1beta1.HelperPull)
 	for _, secret := range c.TaskManager.Spec.ImagePullSecrets {
 		if !slices.Contains(pod.Spec.ImagePullSecrets, secret) {
@@ -77,51 +83,64 @@ func (c Cluster) PullPod(h Helper, images []Image) *corev1.Pod {
 		container.Image, container.ImagePullPolicy, container.Command = image.Name, image.Policy, []string{"true"}
 		pod.Spec.Containers = append(pod.Spec.Containers, container)
 	}
-	carryProfiles(pod)
 	return pod
 }
 
 // LookupPod returns a pod that answers a query with the JobManager's account, environment and
 // volumes. image is the reconciler's own.
 func (c Cluster) LookupPod(h Helper, image string, query lookup.Query) *corev1.Pod {
-	jobManager := c.Deployment.Spec.Template.Spec.DeepCopy()
-	main := mainContainer(jobManager)
-	pod := c.helperPod(h, v1beta1.HelperLookup)
-
-	container := c.helperContainer(v1beta1.HelperLookup, "128Mi")
+	pod := c.lookupPod(h, query, "128Mi")
+	container := &pod.Spec.Containers[0]
 	container.Image, container.Args = image, []string{lookup.Command}
-	container.EnvFrom = main.EnvFrom
-	container.Env = slices.DeleteFunc(main.Env, func(v corev1.EnvVar) bool {
-		return v.ValueFrom != nil && v.ValueFrom.ResourceFieldRef != nil
-	})
-	container.Env = append(container.Env, corev1.EnvVar{Name: lookup.QueryVariable, Value: query.Encode()})
-
-	for _, volume := range jobManager.Volumes {
-		mounts := slices.DeleteFunc(slices.Clone(main.VolumeMounts), func(m corev1.VolumeMount) bool {
-			return m.Name != volume.Name
-		})
-		// The cluster's own ConfigMaps are gone by the time of a search, and a new volume holds nothing.
-		own := volume.ConfigMap != nil && slices.ContainsFunc(c.ConfigMaps, func(cm *corev1.ConfigMap) bool {
-			return cm.Name == volume.ConfigMap.Name
-		})
-		if len(mounts) > 0 && !own && volume.Ephemeral == nil {
-			pod.Spec.Volumes, container.VolumeMounts = append(pod.Spec.Volumes, volume),
-				append(container.VolumeMounts, mounts...)
-		}
-	}
 	// Only where there are files to read. For a cluster that refuses a pod that picks its user, see [Cluster.Forms].
 	if security := pod.Spec.SecurityContext; security.RunAsUser == nil && container.SecurityContext.RunAsUser == nil &&
 		slices.ContainsFunc(pod.Spec.Volumes, mayHoldState) {
 		security.RunAsUser, security.RunAsGroup = new(int64(flinkUser)),
 			cmp.Or(security.RunAsGroup, new(int64(flinkUser)))
 	}
+	carryProfiles(pod)
+	return pod
+}
+
+// lookupPod returns a look-up pod whose one container has no image yet.
+func (c Cluster) lookupPod(h Helper, query lookup.Query, memory string) *corev1.Pod {
+	main := mainContainer(c.Deployment.Spec.Template.Spec.DeepCopy())
+	pod := c.helperPod(h, v1beta1.HelperLookup)
+
+	container := c.helperContainer(v1beta1.HelperLookup, memory)
+	container.EnvFrom = main.EnvFrom
+	container.Env = slices.DeleteFunc(main.Env, func(v corev1.EnvVar) bool {
+		return v.ValueFrom != nil && v.ValueFrom.ResourceFieldRef != nil
+	})
+	container.Env = append(container.Env, corev1.EnvVar{Name: lookup.QueryVariable, Value: query.Encode()})
+	container.VolumeMounts = c.keepMounts(pod, main.VolumeMounts)
+	pod.Spec.Containers = []corev1.Container{container}
+
 	// A claim that one node at a time can mount is where the JobManager is, if there is one.
 	near := corev1.PodAffinityTerm{LabelSelector: c.Deployment.Spec.Selector, TopologyKey: corev1.LabelHostname}
 	preferred := []corev1.WeightedPodAffinityTerm{{Weight: 100, PodAffinityTerm: near}}
 	pod.Spec.Affinity.PodAffinity = &corev1.PodAffinity{PreferredDuringSchedulingIgnoredDuringExecution: preferred}
-	pod.Spec.Containers = []corev1.Container{container}
-	carryProfiles(pod)
 	return pod
+}
+
+// keepMounts returns those of a JobManager's mounts that a helper pod can have, and gives the pod their volumes.
+func (c Cluster) keepMounts(pod *corev1.Pod, mounts []corev1.VolumeMount) (kept []corev1.VolumeMount) {
+	for _, volume := range c.Deployment.Spec.Template.Spec.Volumes {
+		// The cluster's own ConfigMaps are gone by the time of a search, and a new volume holds nothing.
+		own := volume.ConfigMap != nil && slices.ContainsFunc(c.ConfigMaps, func(cm *corev1.ConfigMap) bool {
+			return cm.Name == volume.ConfigMap.Name
+		})
+		for _, mount := range mounts {
+			if mount.Name != volume.Name || own || volume.Ephemeral != nil {
+				continue
+			}
+			kept = append(kept, mount)
+			if !slices.ContainsFunc(pod.Spec.Volumes, func(v corev1.Volume) bool { return v.Name == volume.Name }) {
+				pod.Spec.Volumes = append(pod.Spec.Volumes, *volume.DeepCopy())
+			}
+		}
+	}
+	return kept
 }
 
 // carryProfiles gives a helper's containers the security profiles that annotations name for Flink's container.
@@ -130,13 +149,12 @@ func carryProfiles(pod *corev1.Pod) {
 	for _, prefix := range []string{
 		corev1.DeprecatedAppArmorBetaContainerAnnotationKeyPrefix, corev1.SeccompContainerAnnotationKeyPrefix,
 	} {
-		profile, named := pod.Annotations[prefix+v1beta1.MainContainer]
+		before := maps.Clone(pod.Annotations)
 		maps.DeleteFunc(pod.Annotations, func(key, _ string) bool { return strings.HasPrefix(key, prefix) })
-		if !named {
-			continue
-		}
-		for _, container := range pod.Spec.Containers {
-			pod.Annotations[prefix+container.Name] = profile
+		for _, container := range slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers) {
+			if profile := cmp.Or(before[prefix+container.Name], before[prefix+v1beta1.MainContainer]); profile != "" {
+				pod.Annotations[prefix+container.Name] = profile
+			}
 		}
 	}
 }

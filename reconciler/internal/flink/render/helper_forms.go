@@ -35,6 +35,11 @@ func bySize(pod *corev1.Pod, jobManager corev1.ResourceRequirements) []*corev1.P
 	modest := corev1.ResourceList{
 		corev1.ResourceCPU: resource.MustParse("250m"), corev1.ResourceMemory: resource.MustParse("256Mi"),
 	}
+	for _, container := range pod.Spec.Containers {
+		if needed := container.Resources.Requests.Memory(); needed.Cmp(modest[corev1.ResourceMemory]) > 0 {
+			modest[corev1.ResourceMemory] = *needed
+		}
+	}
 	for name, amount := range modest {
 		if request := jobManager.Requests[name]; !request.IsZero() && request.Cmp(amount) < 0 {
 			modest[name] = request
@@ -49,10 +54,17 @@ func bySize(pod *corev1.Pod, jobManager corev1.ResourceRequirements) []*corev1.P
 
 func resized(pod *corev1.Pod, requests, limits corev1.ResourceList) *corev1.Pod {
 	pod = pod.DeepCopy()
-	for i := range pod.Spec.Containers {
-		pod.Spec.Containers[i].Resources = corev1.ResourceRequirements{
+	resize := func(container *corev1.Container) {
+		container.Resources = corev1.ResourceRequirements{
 			Requests: withoutDevices(requests), Limits: withoutDevices(limits),
 		}
+	}
+	for i := range pod.Spec.Containers {
+		resize(&pod.Spec.Containers[i])
+	}
+	// The user's own init containers are admitted as they are.
+	if i := len(pod.Spec.InitContainers) - 1; i >= 0 && pod.Spec.InitContainers[i].Name == installContainer {
+		resize(&pod.Spec.InitContainers[i])
 	}
 	return pod
 }

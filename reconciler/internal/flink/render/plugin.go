@@ -1,24 +1,29 @@
 package render
 
 import (
+	"crypto/sha256"
 	_ "embed" // for the jar
 	"encoding/base64"
+	"fmt"
 	"maps"
 	"path"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/holdfast-operator/holdfast/reconciler/internal/storage/lookup"
 	"github.com/holdfast-operator/holdfast/shared/api/v1beta1"
 	"github.com/holdfast-operator/holdfast/shared/flinkconf"
+	"github.com/holdfast-operator/holdfast/shared/podtemplate"
 )
 
-// pluginJar is built from reconciler/plugin by "make plugin".
+// PluginJar is built from reconciler/plugin by "make plugin".
 //
 //go:embed plugin.jar
-var pluginJar []byte
+var PluginJar []byte
 
 const (
-	pluginFile = "holdfast.jar"
+	pluginsVariable = "FLINK_PLUGINS_DIR"
 	// pluginPath is the restore path that has Flink ask the plugin where to start.
 	pluginPath = "holdfast:///start"
 )
@@ -41,24 +46,45 @@ func (c configurer) configurePlugin() {
 	if c.override(pluginFrom, c.in.RestorePath); c.in.Source == v1beta1.SourceEmpty {
 		c.config[pluginFrom] = "empty"
 	}
-	c.config[pluginContent] = base64.URLEncoding.EncodeToString(c.in.Record.Stored().Encode())
-	c.config[pluginCheckpoints] = c.in.Record.CheckpointFolder()
+	c.config[pluginContent] = base64.URLEncoding.EncodeToString(c.in.Record.Encode())
+	c.config[pluginCheckpoints] = strings.TrimRight(c.text(flinkconf.CheckpointDir), "/") + "/" + c.in.JobID
 	if c.in.Plugin == v1beta1.PluginGuarding {
-		c.config[pluginRecord] = c.in.Record.Path()
+		c.config[pluginRecord] = c.in.RecordFile
 	}
 }
 
 // mountPlugin gives the JobManager the jar, which is in the ConfigMap of its configuration.
 func (b podBuilder) mountPlugin(m mounter) {
-	if b.in.Plugin == "" {
-		return
+	if b.in.Plugin != "" {
+		m.mount(corev1.VolumeMount{Name: pluginVolume, MountPath: pluginDir(m.main), ReadOnly: true},
+			fromConfigMap(ConfigMapName(b.name), corev1.KeyToPath{Key: lookup.PluginJar, Path: lookup.PluginJar}))
 	}
+}
+
+func pluginDir(main *corev1.Container) string {
 	plugins := "/opt/flink/plugins"
-	for _, variable := range m.main.Env {
-		if variable.Name == "FLINK_PLUGINS_DIR" && path.IsAbs(variable.Value) {
+	for _, variable := range main.Env {
+		if variable.Name == pluginsVariable && path.IsAbs(variable.Value) {
 			plugins = variable.Value
 		}
 	}
-	m.mount(corev1.VolumeMount{Name: "holdfast-plugin", MountPath: path.Join(plugins, "holdfast"), ReadOnly: true},
-		fromConfigMap(ConfigMapName(b.name), corev1.KeyToPath{Key: pluginFile, Path: pluginFile}))
+	return path.Join(plugins, "holdfast")
+}
+
+// PluginObstacle returns why the plugin cannot be mounted in a cluster that was rendered without it, or "".
+// Its folder could not be made in a read-only volume. In a shared one it would be empty to the TaskManagers, and
+// Flink does not start with an empty plugin folder.
+func (c Cluster) PluginObstacle() string {
+	pod := c.Deployment.Spec.Template.Spec.DeepCopy()
+	mount, volume, found := podtemplate.Mount(pod, pluginDir(mainContainer(pod)))
+	if !found || volume.EmptyDir != nil && !mount.ReadOnly {
+		return ""
+	}
+	return fmt.Sprintf("its plugin folder is on the volume %q, which is not a writable emptyDir", volume.Name)
+}
+
+// PluginSubject is a digest of what decides whether the plugin loads.
+func (c Cluster) PluginSubject() string {
+	main := mainContainer(c.Deployment.Spec.Template.Spec.DeepCopy())
+	return fmt.Sprintf("%.8x", sha256.Sum256([]byte(main.Image+"\n"+pluginDir(main))))
 }

@@ -11,9 +11,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/holdfast-operator/holdfast/reconciler/internal/storage/lookup"
 	"github.com/holdfast-operator/holdfast/shared/api/v1beta1"
 	"github.com/holdfast-operator/holdfast/shared/flinkconf"
+	"github.com/holdfast-operator/holdfast/shared/history"
 )
 
 // Input is everything that one start of a cluster depends on.
@@ -47,10 +47,12 @@ type Input struct {
 	RestorePath string
 	// Guarded puts [GuardPath] in the place of RestorePath.
 	Guarded bool
-	// Plugin, unless it is empty, has the run start through the plugin. That needs its Source and its Record.
-	Plugin v1beta1.PluginState
-	Source v1beta1.StateSource
-	Record lookup.RunRecord
+	// Plugin, unless it is empty, has the run start through the plugin. That needs its Source, its Record
+	// and the file for that.
+	Plugin     v1beta1.PluginState
+	Source     v1beta1.StateSource
+	Record     history.Record
+	RecordFile string
 	// HARoot, unless it is empty, replaces the root in Config.
 	HARoot string
 	// HasHadoopConfigMap reports that Flink's client has left the ConfigMap [HadoopConfigMapName].

@@ -35,7 +35,9 @@ func (a *Actor) Do(ctx context.Context, s view.Subject, todo action.Action) erro
 	case action.AddFinalizer:
 		return a.patchFinalizer(ctx, resource, controllerutil.AddFinalizer)
 	case action.RemoveFinalizer:
-		return client.IgnoreNotFound(a.patchFinalizer(ctx, resource, controllerutil.RemoveFinalizer))
+		return a.release(ctx, resource, todo)
+	case action.RemoveLastStatus:
+		return a.removeLastStatus(ctx, resource)
 	case action.StopWithSavepoint:
 		return observe.JobManager(s, a.HTTP).Stop(ctx, s.Record.Job.JobID, todo.Request)
 	case action.CancelJob:

@@ -19,7 +19,13 @@ type (
 	// AddFinalizer comes before anything is created.
 	AddFinalizer struct{}
 	// RemoveFinalizer lets a deleted resource go.
-	RemoveFinalizer struct{}
+	RemoveFinalizer struct {
+		// LastStatus, unless it is nil, is written first. If the deletion is Overdue, a failure of that does not count.
+		LastStatus *corev1.ConfigMap
+		Overdue    bool
+	}
+	// RemoveLastStatus deletes the one that an earlier resource of this name has left.
+	RemoveLastStatus struct{}
 
 	// StopWithSavepoint asks the job to stop with a savepoint.
 	StopWithSavepoint struct{ Request flink.StopRequest }
@@ -95,6 +101,7 @@ type (
 
 func (AddFinalizer) action()         {}
 func (RemoveFinalizer) action()      {}
+func (RemoveLastStatus) action()     {}
 func (StopWithSavepoint) action()    {}
 func (CancelJob) action()            {}
 func (ScaleDown) action()            {}

@@ -77,10 +77,10 @@ var _ = Describe("restore-from", func() {
 		Expect(events).To(BeEmpty())
 	})
 
-	DescribeTable("after the marker of an earlier resource is read",
-		func(written, inMarker, want string) {
+	DescribeTable("after the history of an earlier resource is read",
+		func(written, inHistory, want string) {
 			t := view.Target{Change: plan.Change{RestoreFrom: plan.RestoreFrom(written)}}
-			_, t = annotation.SpendFromMarker(job(restoreFrom(written)), t, inMarker)
+			_, t = annotation.SpendFromHistory(job(restoreFrom(written)), t, inHistory)
 			Expect(t.RestoreFrom).To(BeEquivalentTo(want))
 		},
 		Entry("a value that it acted on is spent", path, path, ""),

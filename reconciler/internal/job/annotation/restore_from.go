@@ -55,8 +55,8 @@ func DropRestore(j view.Job, t view.Target) (record.Record, view.Target) {
 	return j.Record, t
 }
 
-// SpendFromMarker spends holdfast.dev/restore-from if an earlier resource of this name has acted on its value.
-func SpendFromMarker(j view.Job, t view.Target, spentRestore string) (record.Record, view.Target) {
+// SpendFromHistory spends holdfast.dev/restore-from if an earlier resource of this name has acted on its value.
+func SpendFromHistory(j view.Job, t view.Target, spentRestore string) (record.Record, view.Target) {
 	written := plan.WrittenRestore(j.Resource)
 	same := spent.Restores.Digest(redact.URLs(written)) == spent.Restores.Digest(spentRestore)
 	if !same || written == "" || written == string(plan.RestoreLatest) {

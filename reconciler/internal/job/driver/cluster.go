@@ -47,13 +47,6 @@ func (cluster) Copies(view.Job) []flink.Job { return nil }
 
 func (cluster) Gone(view.Job) bool { return false }
 
-func (cluster) MarkerName(j view.Job) string {
-	if _, parent := v1beta1.RoleOf(j.Resource); parent != "" {
-		return parent + ".bluegreen" // Both sides share it, as either may be the last to have run.
-	}
-	return j.Resource.GetName()
-}
-
 // inNamespaceRoot reports whether the run's root in an external HA store is one that only its namespace uses.
 func inNamespaceRoot(j view.Job) bool {
 	root := j.HARoot(j.Record.Run)

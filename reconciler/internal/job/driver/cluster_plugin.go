@@ -1,47 +1,103 @@
 package driver
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 	"time"
 
+	"github.com/holdfast-operator/holdfast/reconciler/internal/flink"
+	"github.com/holdfast-operator/holdfast/reconciler/internal/flink/render"
+	"github.com/holdfast-operator/holdfast/reconciler/internal/job/action"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/job/view"
+	"github.com/holdfast-operator/holdfast/reconciler/internal/outcome"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/storage/lookup"
 	"github.com/holdfast-operator/holdfast/shared/api/v1beta1"
 	"github.com/holdfast-operator/holdfast/shared/flinkconf"
 	"github.com/holdfast-operator/holdfast/shared/plan"
-	"github.com/holdfast-operator/holdfast/shared/redact"
+	"github.com/holdfast-operator/holdfast/shared/record"
+	"github.com/holdfast-operator/holdfast/shared/settings"
 )
 
 // firstPodDelay is how soon after its Deployment a pod is made, if it replaces no other. No job runs in less.
 const firstPodDelay = 5 * time.Second
 
-// runRecord returns what the plugin is to write when the recorded run starts.
-func runRecord(j view.Job) lookup.RunRecord {
-	run := j.Record.Run
-	r := lookup.RunRecord{RunID: run.ID, StartedAt: run.StartedAt.Time}
-	place := lookup.Place{
-		CheckpointDir: j.Deployed.Option(flinkconf.CheckpointDir),
-		Namespace:     j.Resource.GetNamespace(), Name: j.Resource.GetName(),
+// WithPlugin gives a new run under the target the plugin, or the reason that it cannot have it.
+// A start from HA data needs none, since it has the restore guard from the outset.
+func WithPlugin(j view.Job, t view.Target, run v1beta1.Run) v1beta1.Run {
+	d := For(j.Resource, t.To.Spec)
+	hasStateToGuard := d.Traits().HasRestoreGuard && plan.KeepsState(t.To, j.Record.State) && !t.To.Batch()
+	if !t.To.Job.Plugin || !hasStateToGuard || run.Source == v1beta1.SourceHAData {
+		return run
 	}
-	r.Marker = lookup.Marker{
-		Place: place, Search: lookup.Search{JobID: j.Record.Job.JobID},
-		Base: j.Record.State.Base, KeepsCheckpoints: j.Deployed.Checkpoints(),
+	if run.WithoutPlugin = plan.PluginObstacle(t.To, run.Changelog); j.Image == "" {
+		run.WithoutPlugin = "the reconciler has no --image, and so cannot search storage"
 	}
-	r.Folders = []string{r.CheckpointFolder()}
-	if root := j.Record.State.CheckpointRoot; recordable(root) {
-		r.Folders = append(r.Folders, root+"/"+string(r.JobID))
+	if draft, err := d.Draft(j, t.To); err == nil && run.WithoutPlugin == "" { // The start reports an error.
+		if run.WithoutPlugin = draft.PluginObstacle(); j.Record.PluginFault.Subject == draft.PluginSubject() {
+			run.WithoutPlugin = "it does not load: " + j.Record.PluginFault.Cause
+		}
 	}
-	if dir := j.Deployed.Option(flinkconf.SavepointDir); recordable(dir) {
-		r.SavepointDirs = []string{dir}
+	if run.WithoutPlugin == "" {
+		run.Plugin = v1beta1.PluginGuarding
 	}
-	if restores := j.Record.Deployed.SpentRestores; len(restores) > 0 {
-		r.SpentRestore = restores[0]
-	}
-	return r
+	return run
 }
 
-// recordable reports whether a look-up can read a folder, and its path has no secret.
-func recordable(folder string) bool { return plan.Readable(folder) && redact.URLs(folder) == folder }
+// GetsPlugin reports whether the job would start with the plugin, if it were restarted for the target now.
+func GetsPlugin(j view.Job, t view.Target) bool {
+	return WithPlugin(j, t, v1beta1.Run{Source: j.Plan(t).Source, Changelog: t.To.Changelog()}).Plugin != ""
+}
+
+// needsPluginTest reports whether preflight has to prove that the plugin loads. An image that has failed the test
+// gets it again, since its tag may have moved.
+func needsPluginTest(j view.Job, t view.Target, wanted, deployed render.Cluster) bool {
+	proven := j.Record.Run.Plugin != "" && j.Record.Run.Ran && deployed.Deployment != nil &&
+		deployed.PluginSubject() == wanted.PluginSubject()
+	j.Record.PluginFault = v1beta1.PluginFault{}
+	return !proven && GetsPlugin(j, t)
+}
+
+// judgePluginTest records the verdict of a pod that has tested the plugin.
+func judgePluginTest(
+	j view.Job, wanted *settings.Resolved, tested render.Cluster, pod *view.Helper,
+) (record.Record, action.Requests) {
+	switch answer, ok := lookup.DecodeAnswer(pod.Message); {
+	case !ok || answer.Error != "":
+		cause := outcome.Scrub(cmp.Or(answer.Error, pod.Fault.String()), wanted)
+		return j.Record, doubt("the plugin was not seen to load in its image: " + cause)
+	case answer.PluginFault != "":
+		cause := outcome.Scrub(answer.PluginFault, wanted)
+		j.Record.PluginFault = v1beta1.PluginFault{Subject: tested.PluginSubject(), Cause: cause + namePluginFolder}
+		return j.Record, doubt("the job will run without the plugin, as " + j.Record.PluginFault.Cause)
+	case j.Record.PluginFault.Subject == tested.PluginSubject():
+		j.Record.PluginFault = v1beta1.PluginFault{}
+	}
+	return j.Record, action.Requests{}
+}
+
+const namePluginFolder = ". Name the image's plugin folder in FLINK_PLUGINS_DIR in the pod template"
+
+// LacksPlugin reports whether the recorded run was to start through the plugin, and has failed to load it.
+func LacksPlugin(j view.Job) bool {
+	if run := j.Record.Run; run.Plugin == "" || run.Ran {
+		return false
+	}
+	crashed := func(pod view.Pod) bool { return pod.Ours && strings.Contains(pod.Crash.Detail, flink.NoPlugin) }
+	return strings.Contains(j.Record.Run.Failure, flink.NoPlugin) || slices.ContainsFunc(j.Seen.Cluster.Pods, crashed)
+}
+
+// trackPluginFault covers the starts that preflight has not tried out.
+func (c cluster) trackPluginFault(j view.Job) v1beta1.PluginFault {
+	if !LacksPlugin(j) {
+		return j.Record.PluginFault
+	}
+	draft, err := c.Draft(j, j.Deployed)
+	if err != nil {
+		return j.Record.PluginFault
+	}
+	return v1beta1.PluginFault{Subject: draft.PluginSubject(), Cause: "Flink has not found it" + namePluginFolder}
+}
 
 // Refuses reports whether a JobManager that starts now, and has no HA data, is known not to start the job.
 func Refuses(j view.Job) bool {

@@ -1,10 +1,8 @@
 package driver
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -35,26 +33,28 @@ func (c cluster) CheckPlacement(j view.Job, wanted *settings.Resolved) outcome.O
 	return outcome.Outcome{}
 }
 
-// Preflight asks for a dry run of the new cluster, and then has its new images pulled.
+// Preflight asks for a dry run of the new cluster, and then has its new images pulled and the plugin tested.
 func (c cluster) Preflight(
 	j view.Job, t view.Target, wanted *settings.Resolved,
 ) (record.Record, outcome.Outcome, action.Requests) {
 	draft, _ := c.Draft(j, wanted) // CheckPlacement has reported any error.
-	images := draft.Images()
-	if deployed, err := c.Draft(j, j.Deployed); err == nil {
+	trial := imageTrial{cluster: draft, images: draft.Images()}
+	deployed, err := c.Draft(j, j.Deployed)
+	if err == nil {
 		if hold := missingClaim(j, t, deployed); !hold.IsZero() {
 			return j.Record, hold, action.Requests{}
 		}
 		present := deployed.Images()
-		images = slices.DeleteFunc(images, func(image render.Image) bool { return slices.Contains(present, image) })
+		trial.images = slices.DeleteFunc(trial.images, func(i render.Image) bool { return slices.Contains(present, i) })
 	}
+	trial.testsPlugin = needsPluginTest(j, t, draft, deployed)
 	if j.Answers.DryRun != nil {
-		return judgeDryRun(j, wanted, images)
+		return judgeDryRun(j, wanted, trial)
 	}
 	dryRun := &view.DryRun{Cluster: draft, HA: newExternalHA(j, wanted)}
-	if len(images) > 0 {
+	if trial.needsPod() {
 		name := j.Resource.GetName() + "-" + v1beta1.HelperPull
-		dryRun.PullPod = draft.PullPod(render.Helper{Owner: j.Resource, Name: name}, images)
+		dryRun.PullPod = trial.pod(j, draft, render.Helper{Owner: j.Resource, Name: name})
 	}
 	return j.Record, preflightRuns(""), action.Requests{DryRun: dryRun}
 }
@@ -71,7 +71,7 @@ func newExternalHA(j view.Job, wanted *settings.Resolved) *ha.Place {
 }
 
 func judgeDryRun(
-	j view.Job, wanted *settings.Resolved, images []render.Image,
+	j view.Job, wanted *settings.Resolved, trial imageTrial,
 ) (_ record.Record, hold outcome.Outcome, asked action.Requests) {
 	found := *j.Answers.DryRun
 	switch {
@@ -79,8 +79,8 @@ func judgeDryRun(
 		return j.Record, PreflightFailed(outcome.Scrub(strings.Join(found.Faults, "; "), wanted)), asked
 	case found.PullRefused != "":
 		found.Doubts = append(slices.Clip(found.Doubts), "its images were not pulled: "+found.PullRefused)
-	case len(images) > 0:
-		if j.Record, hold, asked = pull(j, wanted, images); !hold.IsZero() {
+	case trial.needsPod():
+		if j.Record, hold, asked = pull(j, wanted, trial); !hold.IsZero() {
 			return j.Record, hold, asked
 		}
 	}
@@ -95,44 +95,6 @@ func judgeDryRun(
 	}
 	if len(found.Doubts) > 0 {
 		asked = asked.And(doubt(outcome.Scrub(strings.Join(found.Doubts, "; "), wanted)))
-	}
-	return j.Record, outcome.Outcome{}, asked
-}
-
-func pullSubject(j view.Job) string { return strconv.FormatInt(j.Resource.GetGeneration(), 10) }
-
-// pull has a helper pod pull the new images. Only a failed pull holds the spec for long.
-func pull(
-	j view.Job, wanted *settings.Resolved, images []render.Image,
-) (record.Record, outcome.Outcome, action.Requests) {
-	rec, pod, asked := helperpod.Run(j, helperpod.Task{
-		Kind: action.Preflight, Purpose: v1beta1.HelperPull, Subject: []string{pullSubject(j)},
-		Spec: wanted, Drafter: cluster{},
-		Pod: func(_ view.Job, c render.Cluster, h render.Helper) *corev1.Pod { return c.PullPod(h, images) },
-	})
-	j.Record = rec
-	request := &j.Record.Preflight
-
-	// A back-off would only hide the registry's own words.
-	if pod != nil && pod.Fault.OfImage() && (request.Fault == "" || pod.Fault.Reason != "ImagePullBackOff") {
-		request.Fault = outcome.Scrub(pod.Fault.String(), wanted)
-	}
-	overdue := helperpod.Overdue(j, *request, wanted)
-	gotNoNode := pod != nil && !pod.Scheduled && request.Pod == ""
-	givenUp := overdue || request.Failures.Count >= helperpod.Attempts || gotNoNode
-	hopeless := overdue || pod != nil && pod.Fault.Lasting()
-	switch {
-	case request.Done:
-	case pod != nil && pod.Pulled:
-		*request = helperpod.Done(*request)
-	case request.Fault != "" && hopeless:
-		return j.Record, PreflightFailed(request.Fault), asked
-	case request.Fault == "" && givenUp:
-		cause := cmp.Or(request.Failures.LastCause, "the pull is slow")
-		asked = asked.And(doubt("its images were not seen to be pulled: " + cause))
-		*request = helperpod.Done(*request)
-	default:
-		return j.Record, preflightRuns(request.Fault), asked
 	}
 	return j.Record, outcome.Outcome{}, asked
 }

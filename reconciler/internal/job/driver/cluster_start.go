@@ -8,11 +8,12 @@ import (
 
 	"github.com/holdfast-operator/holdfast/reconciler/internal/flink/render"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/job/action"
+	"github.com/holdfast-operator/holdfast/reconciler/internal/job/runrecord"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/job/view"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/outcome"
-	"github.com/holdfast-operator/holdfast/reconciler/internal/storage/lookup"
 	"github.com/holdfast-operator/holdfast/shared/api/v1beta1"
 	"github.com/holdfast-operator/holdfast/shared/flinkconf"
+	"github.com/holdfast-operator/holdfast/shared/history"
 	"github.com/holdfast-operator/holdfast/shared/settings"
 )
 
@@ -64,16 +65,16 @@ func missingObjects(j view.Job) (render.Cluster, error) {
 func renderRun(
 	j view.Job, owner view.Subject, run v1beta1.Run, job v1beta1.JobID, generation int64,
 ) (render.Cluster, error) {
-	spec, record := owner.Deployed, lookup.RunRecord{}
+	spec, record, recordFile := owner.Deployed, history.Record{}, ""
 	if run.Plugin != "" {
-		record = runRecord(j)
+		record, recordFile = runrecord.ForPlugin(j)
 	}
 	return render.Objects(render.Input{
 		Owner: owner.Resource, Generation: generation,
 		Spec: spec.Spec, Config: spec.Config, LogFiles: j.Settings.LogFiles,
 		MergeArraysByName: spec.Job.MergeArraysByName, StartupProbe: spec.Job.StartupProbe,
 		RunID: run.ID, JobID: string(job), RestorePath: restorePath(j.Record.State, run), Guarded: run.Guarded,
-		Plugin: run.Plugin, Source: run.Source, Record: record,
+		Plugin: run.Plugin, Source: run.Source, Record: record, RecordFile: recordFile,
 		HARoot: run.ZooKeeperRoot, SeveralJobs: run.MayRunSeveralJobs,
 		WithoutChangelog: run.Changelog && run.Source == v1beta1.SourceRestorePoint && spec.IgnoresClaimMode(),
 		PickedRestPort:   run.RestPort, HasHadoopConfigMap: j.Seen.Cluster.ClientFiles.Hadoop,

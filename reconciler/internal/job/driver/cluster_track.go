@@ -20,7 +20,7 @@ func (c cluster) Track(j view.Job) (record.Record, []outcome.Event) {
 		j.Record.Run.RestPort = restPort(j)
 	}
 	j.Record.JobManager = jobManagerStatus(j)
-	j.Record.Run.FailedStarts = countFailedStarts(j)
+	j.Record.Run.FailedStarts, j.Record.PluginFault = countFailedStarts(j), c.trackPluginFault(j)
 	j.Record.Run.MayHaveRun = j.Record.Run.MayHaveRun || mayHaveRun(j)
 	return trackObjects(j)
 }

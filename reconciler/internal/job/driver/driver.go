@@ -137,8 +137,6 @@ type StateKeeper interface {
 	// DoesWithoutExternalHA reports that nothing depends on what the external HA store has. Without this, a wrong
 	// address could never be corrected.
 	DoesWithoutExternalHA(j view.Job) bool
-	// MarkerName returns the name under which storage knows the job.
-	MarkerName(j view.Job) string
 }
 
 // Migrator moves a job from the Apache operator to Holdfast, and back.

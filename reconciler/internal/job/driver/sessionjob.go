@@ -96,9 +96,6 @@ func (sessionJob) OwnsExternalHAData(view.Job) bool { return false }
 
 func (sessionJob) DoesWithoutExternalHA(view.Job) bool { return true }
 
-// MarkerName differs from that of a FlinkDeployment of the same name, which never has a dot in it.
-func (sessionJob) MarkerName(j view.Job) string { return j.Resource.GetName() + ".sessionjob" }
-
 func (sessionJob) StartedUnrecorded(j view.Job) bool {
 	return listed(j) && !j.Seen.Flink.Job.State.Terminal() && j.Seen.Flink.Job.State != v1beta1.JobCancelling
 }

@@ -43,16 +43,15 @@ func inPhase(phase v1beta1.Phase) jobtest.Edit {
 func isA(kind action.Action) OmegaMatcher { return BeAssignableToTypeOf(kind) }
 
 var _ = DescribeTable("the kind of a job",
-	func(build func(...jobtest.Edit) view.Job, runsJob bool, markerName string) {
+	func(build func(...jobtest.Edit) view.Job, runsJob bool) {
 		j := build()
 		d := driver.Of(j.Subject)
 
 		Expect(driver.For(j.Resource, j.Record.Spec)).To(Equal(d))
 		Expect(d.Traits().RunsJob).To(Equal(runsJob))
-		Expect(d.MarkerName(j)).To(Equal(markerName))
 		Expect(d.Working(j)).To(BeTrue())
 	},
-	Entry("is an application", application, true, "counter"),
-	Entry("is a session cluster", sessionCluster, false, "counter"),
-	Entry("is a session job", sessionJob, true, "counter.sessionjob"),
+	Entry("is an application", application, true),
+	Entry("is a session cluster", sessionCluster, false),
+	Entry("is a session job", sessionJob, true),
 )

@@ -22,6 +22,11 @@ func TrackJobFailure(j view.Job, state v1beta1.FlinkJobState) v1beta1.Run {
 	if repeat, found := repeatedFailure(j); found {
 		run.FailedAgainAt, cause = repeat.Time, cmp.Or(cause, flink.RootCause(repeat.StackTrace))
 	}
+	if history := j.Seen.Flink.Exceptions; j.Record.Stable {
+		run.LastException = ""
+	} else if history != nil && len(history.Latest) > 0 {
+		run.LastException = outcome.Scrub(flink.RootCause(history.Latest[0].StackTrace), j.Deployed)
+	}
 	switch replaceable := run.Failure == "" || !Lasts(j); {
 	case state == v1beta1.JobFailed:
 		run.Failure, run.FailedAgainAt = outcome.Scrub(cmp.Or(cause, "Flink gave no cause"), j.Deployed), 0

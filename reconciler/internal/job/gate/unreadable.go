@@ -4,11 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/holdfast-operator/holdfast/reconciler/internal/job/action"
+	"github.com/holdfast-operator/holdfast/reconciler/internal/job/annotation"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/job/helperpod"
-	"github.com/holdfast-operator/holdfast/reconciler/internal/job/view"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/outcome"
 	"github.com/holdfast-operator/holdfast/shared/api/v1beta1"
 	"github.com/holdfast-operator/holdfast/shared/plan"
@@ -17,7 +16,7 @@ import (
 
 // storageReadable holds a first start whose search of storage has no answer yet. If the search keeps failing, it says
 // how to go on without. restore-from is not enough for that: it may have been left in Git,
-// and only the marker can tell.
+// and only the history can tell.
 func storageReadable(in Input) Result {
 	cause, lasting := helperpod.LookupFailure(in.Job, in.Target.To)
 	if !lasting {
@@ -29,30 +28,21 @@ func storageReadable(in Input) Result {
 		return skipLookup("holdfast recover")(in)
 	}
 
-	advice := fmt.Sprintf("To start from %s and give up any such state, run", sourceWithoutLookup(in.Target))
+	advice := fmt.Sprintf("To start from %s and give up any such state, run", sourceWithoutLookup(in))
 	if latestNeedsStorage(in) {
 		advice = fmt.Sprintf("To start without it, set the annotation %s to a path or to %q, and run",
 			v1beta1.AnnotationRestoreFrom, plan.RestoreEmpty)
 	}
-	resource := in.Resource
-	command := fmt.Sprintf("kubectl annotate --overwrite -n %s %s/%s %s=%s", resource.GetNamespace(),
-		strings.ToLower(v1beta1.KindOf(resource)), resource.GetName(), v1beta1.AnnotationSkipLookup, resource.GetUID())
 	return in.hold(outcome.Stallf(v1beta1.ReasonStorageUnreadable,
 		"The first start waits for the job's storage, where an earlier resource of this name may have left state. "+
 			"It could not be read: %s. That is retried, and the start goes on by itself. %s: %s",
-		cause, advice, command))
-}
-
-// skipsLookup reports whether the user has asked for this very resource to start without a search of storage.
-func skipsLookup(in Input) bool {
-	uid := strings.TrimSpace(in.Resource.GetAnnotations()[v1beta1.AnnotationSkipLookup])
-	return uid != "" && uid == string(in.Resource.GetUID()) && !latestNeedsStorage(in)
+		cause, advice, annotation.SkipLookupCommand(in.Job)))
 }
 
 // skipLookup ends the search of storage, with one Warning. It holds nothing.
 func skipLookup(askedBy string) Gate {
 	return func(in Input) Result {
-		r := in.pass()
+		r := withoutStorage(in).pass()
 		if !in.Record.Lookup.Done {
 			message := "Storage is not searched for state that an earlier resource of this name left there, as " +
 				askedBy + " asks"
@@ -65,15 +55,20 @@ func skipLookup(askedBy string) Gate {
 
 // latestNeedsStorage reports whether restore-from asks for the latest state, and only storage can say which that is.
 func latestNeedsStorage(in Input) bool {
-	return in.Target.RestoreFrom == plan.RestoreLatest && !slices.ContainsFunc(in.Seen.PriorHA, isPresent)
+	known := in.Seen.LastStatus != nil && in.Seen.LastStatus.Newest != nil
+	return in.Target.RestoreFrom == plan.RestoreLatest && !known && !slices.ContainsFunc(in.Seen.PriorHA, isPresent)
 }
 
-func sourceWithoutLookup(t view.Target) string {
+func sourceWithoutLookup(in Input) string {
+	t := in.Target
 	initial := plan.RestoreFrom(plan.InitialPath(t.To.Spec))
 	switch from := cmp.Or(t.RestoreFrom, initial, plan.RestoreEmpty); from {
 	case plan.RestoreEmpty:
 		return "empty state"
 	case plan.RestoreLatest:
+		if last := in.Seen.LastStatus; last != nil && last.Newest != nil {
+			return last.Newest.Path
+		}
 		return "HA data"
 	default:
 		return redact.URLs(string(from))

@@ -60,6 +60,8 @@ func diagnose(j view.Job, t view.Target) Problem {
 		return Problem{Event: recoverDeployment, Cause: "The job was cancelled from outside"}
 	case jobState == v1beta1.JobFinished && rec.Run.StopAborted && rec.State.Progress == v1beta1.ProgressNone:
 		return Problem{Event: recoverDeployment, Cause: "The stop that was given up has completed", Quiet: true}
+	case j.Record.PluginFault.Subject != "" && driver.LacksPlugin(j):
+		return Problem{Event: recoverDeployment, Cause: "The plugin does not load in the job's image"}
 	case failedToRecover(j):
 		return Problem{Event: outcome.EventRecoverState, Cause: "The job could not be restored from its HA data"}
 	case jobState == v1beta1.JobFailed && t.To.Job.RestartFailed:

@@ -16,7 +16,7 @@ func Age(j view.Job, r v1beta1.HelperRequest) time.Duration {
 	return untilQueued(r, r.Since.Time, j.Now)
 }
 
-// DeletionAge returns how long the deletion has gone on, without the time that its marker has waited for a slot.
+// DeletionAge returns how long the deletion has gone on, without the time that its look-up has waited for a slot.
 func DeletionAge(j view.Job) time.Duration {
 	return untilQueued(j.Record.Lookup, j.Record.Operation.StartedAt.Time, j.Now)
 }

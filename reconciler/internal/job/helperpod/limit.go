@@ -74,6 +74,8 @@ func awaitsOnlyPod(j view.Job, t view.Target, reason v1beta1.Reason) bool {
 	switch reason {
 	case v1beta1.ReasonSearching, v1beta1.ReasonStorageUnreadable:
 		return true
+	case v1beta1.ReasonStarting:
+		return j.Record.Operation.Phase == v1beta1.PhaseStarting && j.Record.History.Recorded == ""
 	case v1beta1.ReasonPreflight: // It may hide a recovery of the deployed job.
 		return !j.Record.InOperation() || stopped && t.AwaitsPath(j.Record.PathCheck)
 	case v1beta1.ReasonTearingDown:
@@ -93,6 +95,7 @@ func priority(j view.Job, t view.Target) Priority {
 	case j.Deployed == nil:
 		return Normal
 	case j.Record.Operation.Phase == v1beta1.PhaseStopped,
+		j.Record.Operation.Phase == v1beta1.PhaseStarting && j.Record.State.EverRan,
 		t.AwaitsPath(j.Record.PathCheck) && j.Record.Job.State != v1beta1.JobRunning:
 		return Urgent
 	default:

@@ -2,6 +2,7 @@ package helperpod
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -12,6 +13,7 @@ import (
 	"github.com/holdfast-operator/holdfast/reconciler/internal/outcome"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/storage/lookup"
 	"github.com/holdfast-operator/holdfast/shared/api/v1beta1"
+	"github.com/holdfast-operator/holdfast/shared/flinkconf"
 	"github.com/holdfast-operator/holdfast/shared/record"
 	"github.com/holdfast-operator/holdfast/shared/settings"
 )
@@ -42,17 +44,26 @@ func Ask(j view.Job, kind action.Helper, query Query) (record.Record, *lookup.An
 		Kind: kind, Purpose: v1beta1.HelperLookup, Subject: query.Subject, Spec: query.Spec, Drafter: query.Drafter,
 		Pod: func(j view.Job, cluster render.Cluster, helper render.Helper) *corev1.Pod {
 			q := query.Build(j)
+			if requestOf(&j.Record, kind).ThroughFlink || slices.ContainsFunc(q.Locations(), lookup.NeedsFlink) {
+				return cluster.FlinkLookupPod(helper, j.Image, q, secretRefs(query.Spec))
+			}
 			q.Options = fileSystemOptions(query.Spec)
 			return cluster.LookupPod(helper, j.Image, q)
 		},
 	})
+	// Where one way to storage fails the other may not, so the attempts take turns.
+	request := requestOf(&rec, kind)
+	if pod != nil && request.ThroughFlink && pod.Fault.OfImage() {
+		*request = Failed(*request, j.Now, cmp.Or(request.Failures.LastCause, failure(pod, query.Spec)))
+	}
 	if pod == nil || !pod.Ended {
 		return rec, nil, requests
 	}
 	answer, ok := lookup.DecodeAnswer(pod.Message)
 	if !ok || answer.Error != "" {
-		request := requestOf(&rec, kind)
+		flinkIsNext := answer.Remote && !request.ThroughFlink
 		*request = Failed(*request, j.Now, cmp.Or(outcome.Scrub(answer.Error, query.Spec), failure(pod, query.Spec)))
+		request.ThroughFlink = flinkIsNext
 		return rec, nil, requests
 	}
 	return rec, &answer, requests
@@ -74,4 +85,12 @@ func fileSystemOptions(spec *settings.Resolved) map[string]string {
 		}
 	}
 	return options
+}
+
+func secretRefs(spec *settings.Resolved) flinkconf.Config {
+	refs := flinkconf.Config{}
+	for key := range spec.Config.SecretRefs() {
+		refs[key] = spec.Config[key]
+	}
+	return refs
 }

@@ -50,7 +50,7 @@ func Done(r v1beta1.HelperRequest) v1beta1.HelperRequest {
 func Failed(r v1beta1.HelperRequest, now time.Time, cause string) v1beta1.HelperRequest {
 	if r.Pod != "" {
 		r.Failures = record.OneMore(r.Failures, now, cause)
-		r.Pod, r.Refusal = "", ""
+		r.Pod, r.Refusal, r.ThroughFlink = "", "", false
 	}
 	return r
 }

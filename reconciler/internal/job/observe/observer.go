@@ -16,6 +16,7 @@ import (
 	"github.com/holdfast-operator/holdfast/reconciler/internal/job/view"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/runtime/workerlimit"
 	"github.com/holdfast-operator/holdfast/shared/api/v1beta1"
+	"github.com/holdfast-operator/holdfast/shared/facts"
 	"github.com/holdfast-operator/holdfast/shared/plan"
 )
 
@@ -51,10 +52,20 @@ func (o *Observer) FromCache(ctx context.Context, s view.Subject) (view.Observat
 }
 
 // FromServer reads everything live.
-func (o *Observer) FromServer(ctx context.Context, s view.Subject) (view.Observation, error) {
-	if !traitsOf(s).OwnsCluster {
-		return o.sessionJob(ctx, s, true)
+func (o *Observer) FromServer(ctx context.Context, s view.Subject) (seen view.Observation, err error) {
+	if traitsOf(s).OwnsCluster {
+		seen, err = o.ownCluster(ctx, s)
+	} else {
+		seen, err = o.sessionJob(ctx, s, true)
 	}
+	firstStartToCome := s.Deployed == nil && s.Resource.ApplicationSpec().Job != nil && !s.IsStandby()
+	if err == nil && (firstStartToCome || s.Record.History.LastStatusLeft) {
+		seen.LastStatus, err = facts.LastStatus(ctx, o.Live, s.Resource)
+	}
+	return seen, err
+}
+
+func (o *Observer) ownCluster(ctx context.Context, s view.Subject) (view.Observation, error) {
 	cluster, err := readCluster(ctx, o.Live, s, livePods)
 	if err != nil {
 		return view.Observation{}, err

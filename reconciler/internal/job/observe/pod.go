@@ -108,6 +108,7 @@ func helperOf(pod *corev1.Pod, s view.Subject) view.Helper {
 		if c.Name != v1beta1.HelperLookup && !strings.HasPrefix(c.Name, v1beta1.HelperPull+"-") {
 			continue // An injected sidecar.
 		}
+		h.Answers = h.Answers || c.Name == v1beta1.HelperLookup
 		fault := faultOf(c)
 		h.Fault = cmp.Or(h.Fault, fault)
 		h.Pulled = h.Pulled && (c.ImageID != "" || c.State.Running != nil || fault != view.Fault{} && !fault.OfImage())

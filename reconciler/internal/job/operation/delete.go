@@ -11,6 +11,7 @@ import (
 	"github.com/holdfast-operator/holdfast/reconciler/internal/job/action"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/job/driver"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/job/helperpod"
+	"github.com/holdfast-operator/holdfast/reconciler/internal/job/runrecord"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/job/snapshots"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/job/state"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/job/target"
@@ -23,8 +24,8 @@ import (
 	"github.com/holdfast-operator/holdfast/shared/redact"
 )
 
-// markerTimeout is how long a deletion waits for its marker. In a namespace that is going, no pod can write it.
-const markerTimeout = 30 * time.Second
+// recordTimeout is how long a deletion waits for its last record. In a namespace that is going, no pod can write it.
+const recordTimeout = 30 * time.Second
 
 // Delete removes the cluster and its HA data. Checkpoints and savepoints stay in storage.
 // No gate judges the spec, so no fault in it can hold the finalizer.
@@ -33,7 +34,7 @@ func Delete(phases Phases, j view.Job) (view.Job, action.Result) {
 	orphaned := slices.Contains(j.Resource.GetFinalizers(), metav1.FinalizerOrphanDependents) ||
 		deployment != nil && !deployment.Ours
 	if j.Deployed == nil || orphaned || d.Gone(j) {
-		return j, action.Do(action.RemoveFinalizer{}, v1beta1.ReasonTearingDown, "Releasing the resource")
+		return j, action.Do(letGo(j), v1beta1.ReasonTearingDown, "Releasing the resource")
 	}
 	if rec, hold := d.HoldDeletion(j); !hold.IsZero() {
 		return j.With(rec), action.Report(hold)
@@ -98,7 +99,7 @@ func deletionOverdue(j view.Job) (record.Record, action.Result) {
 	}
 	message := fmt.Sprintf("Its %s did not go within %s, and the resource is released%s",
 		d.Traits().Parts, j.Deployed.Scoped.CleanupTimeout, whereStateStays(j))
-	return j.Record, removeFinalizer(outcome.Warn(outcome.EventCleanup, message))
+	return j.Record, removeFinalizer(j, outcome.Warn(outcome.EventCleanup, message))
 }
 
 // release ends a deletion whose cluster is gone.
@@ -110,33 +111,45 @@ func release(j view.Job, t view.Target) (record.Record, action.Result) {
 		const message = "Creating a FlinkStateSnapshot for the last savepoint"
 		return j.Record, action.Report(outcome.Waiting(v1beta1.ReasonTearingDown, message))
 	}
-	rec, noMarker, asked := state.WriteMarker(j)
-	if j.Record = rec; noMarker && awaitsMarker(j) {
-		const message = "Noting beside the checkpoints which job they are of"
+	rec, unrecorded, asked := state.UpdateHistory(j)
+	if j.Record = rec; unrecorded && awaitsRecord(j) {
+		const message = "Recording in the job's history where its state is"
 		return rec, action.Report(outcome.Waiting(v1beta1.ReasonTearingDown, message)).After(asked)
 	}
 	if removal := removeHAData(j, t); !removal.Outcome.IsZero() {
 		return rec, removal.After(asked)
 	}
-	if noMarker {
-		warning := outcome.Warn(outcome.EventStorageUnreadable, "No marker could be written beside the checkpoints, "+
-			"so a new resource of this name will find older state or none"+whereStateStays(j))
+	if unrecorded {
+		warning := outcome.Warn(outcome.EventStorageUnreadable, "The job's history could not be brought up to date, "+
+			"so another Kubernetes cluster may not find its newest state"+whereStateStays(j))
 		asked = asked.And(action.Send(warning.Sent(outcome.AfterAction)))
 	}
 	message := "The resource goes, with its " + driver.Of(j.Subject).Traits().Parts + whereStateStays(j)
-	return rec, removeFinalizer(outcome.Note(outcome.EventCleanup, message)).After(asked)
+	return rec, removeFinalizer(j, outcome.Note(outcome.EventCleanup, message)).After(asked)
 }
 
 // removeFinalizer lets the resource go, and sends a last event once it has.
-func removeFinalizer(last outcome.Event) action.Result {
-	result := action.Do(action.RemoveFinalizer{}, v1beta1.ReasonTearingDown, last.Message)
+func removeFinalizer(j view.Job, last outcome.Event) action.Result {
+	result := action.Do(letGo(j), v1beta1.ReasonTearingDown, last.Message)
 	return result.After(action.Send(last.Sent(outcome.AfterAction)))
 }
 
-// awaitsMarker reports whether a deletion still waits for its marker. A first pod that exists also gets the time
+// letGo leaves the last status behind. Only a deletion that is overdue goes on if that fails.
+func letGo(j view.Job) action.RemoveFinalizer {
+	last := runrecord.LastStatus(j)
+	if last == nil {
+		return action.RemoveFinalizer{}
+	}
+	age := j.Now.Sub(j.Resource.GetDeletionTimestamp().Time)
+	return action.RemoveFinalizer{
+		LastStatus: last.ConfigMap(j.Resource, j.Now), Overdue: age >= j.Deployed.Scoped.CleanupTimeout,
+	}
+}
+
+// awaitsRecord reports whether a deletion still waits for its last record. A first pod that exists also gets the time
 // that a node may take to appear.
-func awaitsMarker(j view.Job) bool {
-	request, timeout := j.Record.Lookup, markerTimeout
+func awaitsRecord(j view.Job) bool {
+	request, timeout := j.Record.Lookup, recordTimeout
 	exists := slices.ContainsFunc(j.Seen.Cluster.Helpers, func(h view.Helper) bool { return h.Name == request.Pod })
 	if exists && request.Failures.Count == 0 {
 		timeout += helperpod.SchedulingTimeout

@@ -15,6 +15,7 @@ import (
 
 // ChooseStop picks the way to stop the job. Until it has, the job is left running.
 func ChooseStop(j view.Job, t view.Target) (record.Record, action.Result) {
+	j.Record = state.NoteCurrent(j)
 	chosen := j.Plan(t)
 	if j.Record.Operation.Type == v1beta1.OperationRecover && health.MustStop(j, t, chosen.Obstacle) {
 		return j.Record, action.Goto(v1beta1.PhaseTearingDown)

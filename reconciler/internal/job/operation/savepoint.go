@@ -6,6 +6,7 @@ import (
 	"github.com/holdfast-operator/holdfast/reconciler/internal/flink"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/job/action"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/job/driver"
+	"github.com/holdfast-operator/holdfast/reconciler/internal/job/runrecord"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/job/state"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/job/view"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/outcome"
@@ -31,7 +32,7 @@ func requestSavepoint(j view.Job, t view.Target) action.Result {
 	op, options := j.Record.Operation, t.To.Job
 	stop := action.StopWithSavepoint{Request: flink.StopRequest{
 		TriggerID: op.TriggerID,
-		Directory: state.StopFolder(j, t.SavepointDir()),
+		Directory: runrecord.StopFolder(j, t.SavepointDir()),
 		Format:    cmp.Or(j.Record.State.SavepointFormat, options.SavepointFormat),
 		Drain:     options.DrainOnDeletion && op.Type == v1beta1.OperationDelete,
 	}}

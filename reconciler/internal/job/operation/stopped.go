@@ -28,7 +28,7 @@ func ChooseState(j view.Job, t view.Target) (record.Record, action.Result) {
 	case t.AwaitsPath(j.Record.PathCheck):
 		const message = "Looking in storage for the path to start from"
 		return j.Record, action.Report(outcome.Waiting(v1beta1.ReasonPreflight, message))
-	case j.Plan(t).Source != plan.SourceStorage:
+	case j.Plan(t).Source != plan.SourceStorage && !state.MayBeStale(j, t):
 		return carryState(j, t)
 	}
 	rec, t, searching, asked := state.Search(j, t)

@@ -63,6 +63,10 @@ func trackCheckpoints(j view.Job, c *flink.Checkpoints) record.Record {
 		return j.Record
 	}
 	state := &j.Record.State
+	if j.Record.Run.Plugin != "" && state.Progress == v1beta1.ProgressPossible && c.Restored != nil &&
+		!isBase(j, c.Restored) {
+		j.Record.History.Recorded = "" // The job's code may have set a restore path, and so passed the plugin by.
+	}
 	switch {
 	case c.Completed != nil, c.Savepoint != nil && !c.Savepoint.WhileRunning():
 		j.Record = advanced(j)

@@ -3,13 +3,13 @@ package state
 import (
 	"fmt"
 	"path"
-	"slices"
 	"strings"
 
 	"github.com/holdfast-operator/holdfast/reconciler/internal/job/action"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/job/annotation"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/job/driver"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/job/helperpod"
+	"github.com/holdfast-operator/holdfast/reconciler/internal/job/runrecord"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/job/view"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/outcome"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/storage/lookup"
@@ -18,7 +18,6 @@ import (
 	"github.com/holdfast-operator/holdfast/shared/plan"
 	"github.com/holdfast-operator/holdfast/shared/record"
 	"github.com/holdfast-operator/holdfast/shared/redact"
-	"github.com/holdfast-operator/holdfast/shared/settings"
 )
 
 // TrackCheckpointRoot notes where the job really puts its checkpoints, and whether they can be searched for there.
@@ -38,14 +37,33 @@ func TrackCheckpointRoot(j view.Job) record.Record {
 	return j.Record
 }
 
-// Search searches storage for the job's newest state. The outcome is zero once the search is over.
+// Search asks storage what it has to before a start: for the job's newest state if the plan needs that, and whether
+// the job has run elsewhere. The outcome is zero once that is over.
 // All pods must be gone, or a newer checkpoint could follow.
 func Search(j view.Job, t view.Target) (record.Record, view.Target, outcome.Outcome, action.Requests) {
-	rec, answer, requests := helperpod.Lookup(j, searchQuery(j, t.To,
-		"search", j.Record.Run.ID, string(j.Record.Job.JobID), fmt.Sprint(t.Generation), string(t.RestoreFrom)))
-	j.Record = rec
+	searches := j.Plan(t).Source == plan.SourceStorage
+	rec, answer, requests := helperpod.Lookup(j, searchQuery(j, t, searches))
+	if j.Record = rec; answer != nil {
+		rec, settled, events := catchUp(j, t, answer.Prior)
+		if j.Record, requests = rec, requests.And(action.Send(events...)); settled || !searches {
+			return j.Record, t, staleHold(j), requests
+		}
+	}
+	if hold := staleHold(j); !hold.IsZero() {
+		return j.Record, t, hold, requests
+	}
+	if !searches {
+		rec, waiting, skipped := awaitHistory(j, t)
+		return rec, t, waiting, requests.And(skipped)
+	}
+	rec, t, searching, events := judgeSearch(j, t, answer)
+	return rec, t, searching, requests.And(action.Send(events...))
+}
 
-	var searching outcome.Outcome
+// judgeSearch records what a search has found. The answer is nil if there is none yet.
+func judgeSearch(
+	j view.Job, t view.Target, answer *lookup.Answer,
+) (_ record.Record, _ view.Target, searching outcome.Outcome, events []outcome.Event) {
 	switch cause, lasting := helperpod.LookupFailure(j, t.To); {
 	case answer == nil && !lasting:
 		searching = outcome.Waiting(v1beta1.ReasonSearching,
@@ -55,9 +73,7 @@ func Search(j view.Job, t view.Target) (record.Record, view.Target, outcome.Outc
 		searching = outcome.Stallf(v1beta1.ReasonStorageUnreadable, "The job's newest state is only in its storage, "+
 			"which could not be read: %s. That is retried. Or: %s", cause, advice)
 	case answer != nil && isNewest(j, t, answer):
-		var events []outcome.Event
 		j.Record, events = foundAt(j, *answer.Newest)
-		requests = requests.And(action.Send(events...))
 	case answer != nil && neverCheckpointed(j, answer.Newest):
 		j.Record.Progress().Rebased(j.Record.State.Base)
 	default:
@@ -67,7 +83,7 @@ func Search(j view.Job, t view.Target) (record.Record, view.Target, outcome.Outc
 		}
 		j.Record, t = annotation.DropRestore(j, t)
 	}
-	return j.Record, t, searching, requests
+	return j.Record, t, searching, events
 }
 
 // foundAt makes what a search has found the base.
@@ -77,6 +93,10 @@ func foundAt(j view.Job, point v1beta1.RestorePoint) (record.Record, []outcome.E
 	if j.Record.State.Progress != v1beta1.ProgressCheckpointed || j.Record.Run.Source == v1beta1.SourceHAData {
 		j.Record = advanced(j)
 	}
+	return rebaseOnFound(j, point)
+}
+
+func rebaseOnFound(j view.Job, point v1beta1.RestorePoint) (record.Record, []outcome.Event) {
 	rec, events := rebase(j, point)
 	message := "The job's newest state is " + redact.URLs(point.Path)
 	return rec, append(events, outcome.Note(outcome.EventStateFound, message))
@@ -116,35 +136,21 @@ func isNewest(j view.Job, t view.Target, answer *lookup.Answer) bool {
 	}
 }
 
-// searchQuery asks for the job's newest state, with a pod that takes after spec.
-func searchQuery(j view.Job, spec *settings.Resolved, subject ...string) helperpod.Query {
+// searchQuery asks what has to be known before the target starts. The pod takes after the target.
+func searchQuery(j view.Job, t view.Target, searches bool) helperpod.Query {
 	return helperpod.Query{
-		Spec: spec, Drafter: driver.Of(j.Subject), Subject: subject,
-		Build: func(j view.Job) lookup.Query { return lookup.Query{Search: new(whereToSearch(j, spec))} },
+		Spec: t.To, Drafter: driver.Of(j.Subject),
+		Subject: []string{
+			"search", j.Record.Run.ID, string(j.Record.Job.JobID), fmt.Sprint(t.Generation, searches), string(t.RestoreFrom),
+		},
+		Build: func(j view.Job) (query lookup.Query) {
+			if searches {
+				query.Search = new(runrecord.WhereToSearch(j, t.To))
+			}
+			if followsHistory(j, t) && (!searches || !annotation.SkipsFailedLookup(j)) {
+				query.History = readHistory(j, t)
+			}
+			return query
+		},
 	}
-}
-
-// whereToSearch lists the folders of each spec that the job may have run under with its present id.
-func whereToSearch(j view.Job, next *settings.Resolved) lookup.Search {
-	state := j.Record.State
-	search := lookup.Search{JobID: j.Record.Job.JobID, Stopping: state.SavepointPrefix != ""}
-	add := func(list *[]string, folder string) {
-		if folder = strings.TrimRight(folder, "/"); plan.Readable(folder) && !slices.Contains(*list, folder) {
-			*list = append(*list, folder)
-		}
-	}
-	if strings.HasSuffix(state.CheckpointDir, "/"+string(search.JobID)) {
-		add(&search.Folders, state.CheckpointDir)
-	}
-	for _, root := range []string{state.CheckpointRoot, j.Deployed.Option(flinkconf.CheckpointDir)} {
-		add(&search.Folders, strings.TrimRight(root, "/")+"/"+string(search.JobID))
-	}
-	add(&search.SavepointDirs, StopFolder(j, j.Deployed.Option(flinkconf.SavepointDir)))
-	if i := strings.LastIndex(state.SavepointPrefix, "/"); i >= 0 {
-		add(&search.SavepointDirs, StopFolder(j, next.Option(flinkconf.SavepointDir)))
-		if !strings.Contains(state.SavepointPrefix, redact.Hidden) {
-			add(&search.SavepointDirs, state.SavepointPrefix[:i])
-		}
-	}
-	return search
 }

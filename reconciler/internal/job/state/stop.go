@@ -7,10 +7,10 @@ import (
 
 	"github.com/holdfast-operator/holdfast/reconciler/internal/flink"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/job/driver"
+	"github.com/holdfast-operator/holdfast/reconciler/internal/job/runrecord"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/job/snapshots"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/job/view"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/outcome"
-	"github.com/holdfast-operator/holdfast/reconciler/internal/storage/lookup"
 	"github.com/holdfast-operator/holdfast/shared/api/v1beta1"
 	"github.com/holdfast-operator/holdfast/shared/record"
 	"github.com/holdfast-operator/holdfast/shared/redact"
@@ -26,7 +26,7 @@ func StopRequested(j view.Job, t view.Target) record.Record {
 	state.OnlyStopping = atBase
 	state.Checkpoint = milestone(j)
 	j.Record.Progress().Guarded(driver.Of(j.Subject).Traits().HasRestoreGuard)
-	folder := redact.URLs(strings.TrimRight(StopFolder(j, t.SavepointDir()), "/"))
+	folder := redact.URLs(strings.TrimRight(runrecord.StopFolder(j, t.SavepointDir()), "/"))
 	state.SavepointPrefix = fmt.Sprintf("%s/savepoint-%.6s-", folder, j.Record.Job.JobID)
 	state.SavepointFormat = t.SavepointFormat()
 	return j.Record
@@ -49,16 +49,6 @@ func StopFailed(j view.Job) record.Record {
 		j.Record.Progress().RunsFromBase()
 	}
 	return j.Record
-}
-
-// StopFolder returns where in a savepoint directory the job stops, so that a search can tell that savepoint
-// from those of other jobs. Jobs that do not have a random id may even have the same one.
-func StopFolder(j view.Job, dir string) string {
-	id := j.Record.Job.JobID
-	if dir == "" || !lookup.SharesSavepointNames(id) {
-		return dir
-	}
-	return fmt.Sprintf("%s/%s/%s/%s", strings.TrimRight(dir, "/"), j.Resource.GetNamespace(), j.Resource.GetName(), id)
 }
 
 // StoppedAt records the snapshot that the job has ended with as its newest state.

@@ -70,7 +70,11 @@ func overdue(j view.Job, t view.Target) string {
 	if j.Now.Before(j.Record.Deployed.ReleasedAt.Add(allowed)) {
 		return ""
 	}
-	return fmt.Sprintf("it %s after %s (%s)", goal, allowed, health.Outcome(j, t).Message)
+	now := health.Outcome(j, t).Message
+	if run.Failure == "" && run.LastException != "" { // A job that fails over is running much of the time.
+		now += ", and last failed with " + run.LastException
+	}
+	return fmt.Sprintf("it %s after %s (%s)", goal, allowed, now)
 }
 
 // rollBack makes the last stable spec the target, if the state that the release has reached can be carried to it.

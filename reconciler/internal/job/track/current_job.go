@@ -90,7 +90,6 @@ func followCurrentJob(j view.Job) view.Job {
 		rec.Job.JobID, rec.Run.Checkpointing, rec.Run.Restarts = report.Job.ID, report.Checkpointing, v1beta1.Sample{}
 		rec.State.Checkpoint, rec.State.CheckpointDir = v1beta1.Milestone{}, "" // Each job numbers its own checkpoints.
 		j.Seen.HA = plan.HAData{Presence: plan.Unknown}                         // It was read for the other job.
-		rec.Lookup = v1beta1.HelperRequest{}                                    // The marker has to name this one.
 	}
 	return j
 }

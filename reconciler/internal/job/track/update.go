@@ -5,6 +5,7 @@ import (
 	"github.com/holdfast-operator/holdfast/reconciler/internal/job/annotation"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/job/fault"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/job/health"
+	"github.com/holdfast-operator/holdfast/reconciler/internal/job/runrecord"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/job/scaling"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/job/snapshots"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/job/state"
@@ -18,6 +19,7 @@ type update func(view.Job) (view.Job, []outcome.Event)
 
 // beforeFirstStart are the updates of a job that has no deployed spec, in order.
 var beforeFirstStart = []update{
+	ofRecord(runrecord.TrackLastStatus),
 	withEvents(annotation.TrackRestoreFrom),
 	ofRecord(scaling.InheritOverrides),
 	withEvents(snapshots.Track),
@@ -26,6 +28,7 @@ var beforeFirstStart = []update{
 
 // onceDeployed are the updates of any other job, in order. Each sees what those before it have done.
 var onceDeployed = []update{
+	ofRecord(runrecord.TrackLastStatus),
 	withEvents(annotation.TrackRestoreFrom),
 
 	// Which job Flink's report is about, and whether it counts.
@@ -50,6 +53,7 @@ var onceDeployed = []update{
 	withEvents(state.Track),
 	ofRecord(snapshots.TrackRestorePoints),
 	withEvents(state.Guard),
+	ofRecord(runrecord.Track),
 
 	// Whether it works.
 	ofRecord(health.TrackStability),

@@ -139,6 +139,8 @@ type Helper struct {
 	Object
 	// Scheduled reports that it has a node, and Pulled that the node has all its images.
 	Scheduled, Pulled bool
+	// Answers reports that it has a container that answers a query.
+	Answers bool
 	// Ended reports that it has done what it will. Message is then its termination message, if it left one.
 	Ended   bool
 	Message string

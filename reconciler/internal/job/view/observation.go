@@ -6,6 +6,7 @@ import (
 	"github.com/holdfast-operator/holdfast/reconciler/internal/flink"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/flink/jar"
 	"github.com/holdfast-operator/holdfast/shared/api/v1beta1"
+	"github.com/holdfast-operator/holdfast/shared/history"
 	"github.com/holdfast-operator/holdfast/shared/plan"
 	"github.com/holdfast-operator/holdfast/shared/record"
 )
@@ -25,6 +26,8 @@ type Observation struct {
 	// PriorHA is the HA data that earlier resources of this name have left. It is only searched
 	// for before the first start.
 	PriorHA []PriorHA
+	// LastStatus is that of a deleted resource of this name, or nil. It is only read until the first start.
+	LastStatus *history.LastStatus
 	// InExternalHA reports that an HA store outside Kubernetes has data of the cluster, whatever it holds.
 	InExternalHA bool
 	// SessionJobs are a session cluster's FlinkSessionJobs.

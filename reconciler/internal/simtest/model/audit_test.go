@@ -8,9 +8,7 @@ import (
 
 	"github.com/holdfast-operator/holdfast/e2e/sim"
 	"github.com/holdfast-operator/holdfast/e2e/sim/model"
-	"github.com/holdfast-operator/holdfast/reconciler/internal/outcome"
 	. "github.com/holdfast-operator/holdfast/reconciler/internal/simtest"
-	api "github.com/holdfast-operator/holdfast/shared/api/v1beta1"
 )
 
 // auditor checks the promises that the simulator cannot see, and tells the simulator's audit what the user has allowed.
@@ -25,9 +23,6 @@ type auditor struct {
 	haReadFailed, haDeletedUnread bool
 	// disposed are the paths of snapshots that have just gone, and were to take their files along.
 	disposed []string
-	// runWithoutMarker is the last run whose marker was given up. markerIsStale is set if a resource went without one.
-	runWithoutMarker string
-	markerIsStale    bool
 }
 
 // allowStartFrom tells the audit that the user has asked for a start from a path, or with "" from empty state.
@@ -57,20 +52,6 @@ func (a *auditor) brief() {
 	if nonce := job.SavepointRedeployNonce; nonce != nil && !slices.Contains(deployed.SpentRedeployNonces, *nonce) {
 		a.allowStartFrom(job.InitialSavepointPath)
 	}
-}
-
-// heed takes a Warning to mean that a marker stays as it was, since storage cannot be reached.
-func (a *auditor) heed(reason outcome.EventReason) {
-	if reason == outcome.EventStorageUnreadable && a.world.resource != nil {
-		a.runWithoutMarker = a.world.resource.Status.Run.ID
-	}
-}
-
-// released takes note of a resource's last version. State that no marker leads to is not found again.
-func (a *auditor) released(fd *api.FlinkDeployment) {
-	lookup := fd.Status.Lookup
-	a.markerIsStale = lookup.Subject != "" && !lookup.Done ||
-		fd.Status.Run.ID != "" && fd.Status.Run.ID == a.runWithoutMarker
 }
 
 // observeCall adds a call to the story, and keeps track of what the pass does with HA data.

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"slices"
 	"strconv"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
-	"github.com/holdfast-operator/holdfast/e2e/sim/model"
 	. "github.com/holdfast-operator/holdfast/reconciler/internal/simtest"
 	api "github.com/holdfast-operator/holdfast/shared/api/v1beta1"
 	"github.com/holdfast-operator/holdfast/shared/plan"
@@ -108,11 +108,37 @@ func (u *user) recreate() {
 		u.perform(u.faults)
 	}
 	u.Await("the resource go", func() bool { return u.resource == nil })
+	if u.IntN(3) == 0 {
+		u.tell("  with another checkpoint folder")
+		u.otherFolder()(u.manifest)
+	}
+	u.createAgain()
+}
+
+func (u *user) otherFolder() Edit { return Option(checkpointDir, "s3://state/checkpoints-"+u.token()) }
+
+// moveCluster leaves nothing of an application but its storage, with no word to the reconciler.
+func (u *user) moveCluster() {
+	if u.session || u.resource == nil || !u.settling.searchesStorage() || u.resource.Status.History.Folder == "" {
+		return
+	}
+	// Of an edit that the lost cluster had yet to carry out, the history knows nothing.
+	if !u.Within(time.Minute, u.served) {
+		return
+	}
+	u.reconciler.kill(time.Minute)
+	u.resource = u.resource.DeepCopy()
+	u.resource.Finalizers = nil
+	u.put(u.manifest.DeepCopy(), u.resource)
+	u.delete(metav1.DeletePropagationBackground)
+	u.Await("its pods go", func() bool { return u.resource == nil && len(u.pods()) == 0 })
+	_ = u.job.LoseHAData(ctx) // There may be none.
+	u.createAgain()
+}
+
+func (u *user) createAgain() {
 	u.tell("create it again")
 	u.settling.excuse(api.ReasonPriorStateFound)
-	if u.audit.markerIsStale {
-		u.job.WithAudit((*model.Audit).Forget)
-	}
 	if u.manifest.Spec.Job.UpgradeMode == Stateless {
 		u.audit.allowStartFrom(u.manifest.Spec.Job.InitialSavepointPath)
 	}

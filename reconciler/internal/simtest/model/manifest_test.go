@@ -12,6 +12,7 @@ const (
 	cannotRestore = "counter:cannot-restore"
 
 	checkpointInterval  = "execution.checkpointing.interval"
+	checkpointDir       = "execution.checkpointing.dir"
 	savepointDir        = "execution.checkpointing.savepoint-dir"
 	rollback            = "kubernetes.operator.deployment.rollback.enabled"
 	savepointOnDeletion = "kubernetes.operator.job.savepoint-on-deletion"

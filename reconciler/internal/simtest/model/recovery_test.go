@@ -12,7 +12,7 @@ func (u *user) mistypePath() {
 	if u.resource == nil || !u.resource.Status.State.EverRan {
 		return
 	}
-	path := pick(u, "s3://state/", "hdfs:///") + "savepoint-typo-" + u.token() // Only the first can be checked.
+	path := pick(u, "s3://state/", "file:///opt/") + "savepoint-typo-" + u.token() // Only the first can be checked.
 	u.tryPath(path)
 }
 

@@ -203,7 +203,7 @@ var _ = DescribeTable("The job comes through", Label("regression"),
 	Entry("when a helper pod loses its labels", func(w *world) {
 		applies()(w)
 		w.apply(Suspend)
-		w.Await("the last marker's pod", func() bool {
+		w.Await("the last record's pod", func() bool {
 			return w.reason() == api.ReasonJobSuspended && len(w.pods()) == 1
 		})
 		helper := w.pods()[0]
@@ -211,12 +211,11 @@ var _ = DescribeTable("The job comes through", Label("regression"),
 		w.must(w.Client.Update(ctx, helper))
 		w.Await("that pod go", func() bool { return len(w.pods()) == 0 })
 	}),
-	Entry("when it is deleted with no marker, which is warned of", func(w *world) {
-		w.apply(Option(gracePeriod, "5min"))
-		w.Await("the start", func() bool { return w.resource.Status.Run.ID != "" })
-		w.WithStorage(func(s *model.Storage) { s.Unreadable = true })
+	Entry("when it is deleted with its history out of date, which is warned of", func(w *world) {
+		w.apply(Option(gracePeriod, "5min"), Option(savepointOnDeletion, "true"))
 		w.Await("a checkpoint", w.arrived)
+		w.WithStorage(func(s *model.Storage) { s.Unreadable = true })
 		deletes(metav1.DeletePropagationBackground)(w)
-		Expect(w.story).To(ContainElement(ContainSubstring("Warning StorageUnreadable: No marker")))
+		Expect(w.story).To(ContainElement(ContainSubstring("Warning StorageUnreadable: The job's history")))
 	}),
 )

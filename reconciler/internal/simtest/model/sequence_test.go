@@ -40,7 +40,7 @@ func playSeed(seed uint64) error {
 		s := newSequence(w, seed, 0)
 		s.edits, s.faults = edits, faults
 		w.job.WithAudit(func(a *model.Audit) { a.ExcusesStoredPlan = true })
-		s.begin(kinds[seed%uint64(len(kinds))], seed/uint64(len(kinds))%2 == 1)
+		s.begin(kinds[seed%uint64(len(kinds))], seed/uint64(len(kinds))%4 != 3)
 		for range 2 + s.IntN(4) {
 			s.perform(pick(s, s.edits, s.faults))
 			s.pause()
@@ -117,8 +117,9 @@ func (s *sequence) begin(kind func(*sequence) []Edit, withPlugin bool) {
 		}
 	}
 	if withPlugin {
-		setup, words = append(setup, Option(plugin, "true")), append(words, "the plugin")
 		s.faults = slices.Concat(s.faults, slices.Repeat(pluginFaults, 3))
+	} else {
+		setup, words = append(setup, Option(plugin, "false")), append(words, "no plugin")
 	}
 	code := func(*api.FlinkDeployment) {}
 	switch s.IntN(6) {

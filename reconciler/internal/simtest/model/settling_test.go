@@ -138,10 +138,11 @@ func (s *settling) takeAdvice() {
 	}
 	if reason := s.reason(); reason == api.ReasonPriorStateFound || reason == api.ReasonNoRestorePoint ||
 		reason == api.ReasonSavepointFailed || s.leftAtMistypedPath() {
+		needsPath := !strings.Contains(s.describe(), `"latest"`)
 		s.apply(Annotate(api.AnnotationRestoreFrom, ""))
 		s.Advance(tick)
 		switch path := s.newest(); {
-		case reason == api.ReasonPriorStateFound, s.leftAtMistypedPath():
+		case reason == api.ReasonPriorStateFound && !needsPath, s.leftAtMistypedPath():
 			s.user.restoreFrom("latest")
 		case path == "":
 			s.audit.allowStartFrom("")

@@ -13,6 +13,7 @@ import (
 
 	"github.com/holdfast-operator/holdfast/e2e/sim/model"
 	. "github.com/holdfast-operator/holdfast/reconciler/internal/simtest"
+	api "github.com/holdfast-operator/holdfast/shared/api/v1beta1"
 )
 
 // simulation is the simulated cluster, and the story of what has happened in it.
@@ -52,7 +53,9 @@ func (s *simulation) objects(lists ...client.ObjectList) (all []client.Object) {
 	for _, list := range lists {
 		s.must(s.Client.List(ctx, list, client.UnsafeDisableDeepCopy))
 		s.must(meta.EachListItem(list, func(obj runtime.Object) error {
-			all = append(all, obj.(client.Object))
+			if obj := obj.(client.Object); obj.GetLabels()[api.LabelLastStatus] == "" {
+				all = append(all, obj)
+			}
 			return nil
 		}))
 	}

@@ -75,6 +75,8 @@ var edits = []choice{
 	{"leave the checkpoint interval to the default for one release", byUser((*user).releaseWithoutInterval)},
 	{"pause", func(s *sequence) { s.inject.during(s.user.setPaused) }},
 	{"delete and create again", byUser((*user).recreate)},
+	{"move to an empty Kubernetes cluster", byUser((*user).moveCluster)},
+	{"change the checkpoint folder", func(s *sequence) { s.apply(s.user.otherFolder()) }},
 	{"delete and create again in a long outage", byUser((*user).recreateInOutage)},
 }
 

@@ -12,7 +12,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/holdfast-operator/holdfast/e2e/sim"
-	"github.com/holdfast-operator/holdfast/reconciler/internal/outcome"
 	. "github.com/holdfast-operator/holdfast/reconciler/internal/simtest"
 	api "github.com/holdfast-operator/holdfast/shared/api/v1beta1"
 	"github.com/holdfast-operator/holdfast/shared/settings"
@@ -123,7 +122,6 @@ func (w *world) Eventf(regarding, _ runtime.Object, kind, reason, _, note string
 	if !w.Wire.Dead {
 		w.tell("    %s %s: %s", kind, reason, fmt.Sprintf(note, args...))
 	}
-	w.audit.heed(outcome.EventReason(reason))
 }
 
 // follow keeps the world's copies of the resources.
@@ -159,7 +157,6 @@ func (w *world) followJob(fd *api.FlinkDeployment, gone bool) {
 	}
 	if w.resource = fd; gone {
 		w.resource = nil
-		w.audit.released(fd)
 	}
 }
 

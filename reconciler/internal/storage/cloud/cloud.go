@@ -43,7 +43,7 @@ func open(ctx context.Context, at storage.Location, options storage.Options) (b 
 		b.blobs, err = openAzure(ctx, at, options)
 		b.escaped = `\"#%?`
 	default:
-		err = errors.ErrUnsupported
+		err = fmt.Errorf("only Flink has a file system for this scheme: %w", errors.ErrUnsupported)
 	}
 	return b, err
 }
@@ -107,7 +107,7 @@ func (b bucket) Read(ctx context.Context, key string, offset, length int64) ([]b
 	return io.ReadAll(io.LimitReader(reader, length))
 }
 
-func (b bucket) Replace(ctx context.Context, key string, data []byte) error {
+func (b bucket) Write(ctx context.Context, key string, data []byte) error {
 	if err := b.check(key); err != nil {
 		return err
 	}

@@ -93,7 +93,7 @@ var _ = Describe("S3", func() {
 			}
 			written <- r.Header
 		})
-		Expect(writeMarker(ctx, optionsFor(host), "s3://state", lookup.Search{JobID: job})).To(BeZero())
+		Expect(writeRecord(ctx, optionsFor(host), "s3://state", lookup.Search{JobID: job})).To(BeZero())
 		Expect(written).To(Receive(Not(HaveKey(ContainSubstring("Checksum")))))
 	})
 

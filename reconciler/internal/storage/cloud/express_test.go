@@ -63,7 +63,7 @@ func (d *directoryBucket) list(w http.ResponseWriter, prefix string) {
 	fmt.Fprint(w, "</ListBucketResult>")
 }
 
-var _ = DescribeTable("S3 Express gives back a marker, and only the job's own snapshots",
+var _ = DescribeTable("S3 Express gives back a record, and only the job's own snapshots",
 	func(ctx context.Context, name string) {
 		checkpoint, err := os.ReadFile("../testdata/checkpoint-1.20")
 		Expect(err).NotTo(HaveOccurred())
@@ -77,11 +77,11 @@ var _ = DescribeTable("S3 Express gives back a marker, and only the job's own sn
 		dir, options := "s3://"+name, optionsFor(serve(bucket.serve))
 		options["s3.endpoint.region"] = "us-east-1"
 
-		Expect(readMarker(ctx, options, dir)).To(BeZero())
+		Expect(readHistory(ctx, options, dir)).To(BeZero())
 		where := lookup.Search{JobID: job, Folders: []string{dir + "/" + job}, SavepointDirs: []string{dir}}
-		Expect(writeMarker(ctx, options, dir, where)).To(BeZero())
-		Expect(readMarker(ctx, options, dir)).
-			To(And(HaveField("Error", ""), HaveField("Newest.Path", dir+"/"+job+"/chk-1")))
+		Expect(writeRecord(ctx, options, dir, where)).To(BeZero())
+		Expect(readHistory(ctx, options, dir)).
+			To(And(HaveField("Error", ""), HaveField("Prior.Newest.Path", dir+"/"+job+"/chk-1")))
 	},
 	Entry("in a bucket", "state--use1-az4--x-s3"),
 	Entry("through an access point", "state--use1-az4--xa-s3"),

@@ -40,7 +40,7 @@ func (s *server) put(ctx context.Context, key string, data []byte) error {
 	if err != nil {
 		return err
 	}
-	return bucket.Replace(ctx, key, data)
+	return bucket.Write(ctx, key, data)
 }
 
 func (s *server) with(key, value string) storage.Options {
@@ -53,8 +53,8 @@ func (s *server) with(key, value string) storage.Options {
 func refuses(ctx context.Context, options storage.Options, dir, words string) {
 	GinkgoHelper()
 	Expect([]lookup.Answer{
-		search(ctx, options, dir), readMarker(ctx, options, dir),
-		writeMarker(ctx, options, dir, lookup.Search{JobID: job}),
+		search(ctx, options, dir), readHistory(ctx, options, dir),
+		writeRecord(ctx, options, dir, lookup.Search{JobID: job}),
 	}).
 		To(HaveEach(HaveField("Error", ContainSubstring(words))))
 }
@@ -85,22 +85,22 @@ func behavesAsStorage(s *server) {
 
 	It("finds nothing in a missing folder", func(ctx context.Context) {
 		Expect(search(ctx, s.options, s.root().String()+"missing")).To(BeZero())
-		Expect(readMarker(ctx, s.options, s.root().String()+"missing")).To(BeZero())
+		Expect(readHistory(ctx, s.options, s.root().String()+"missing")).To(BeZero())
 	})
 
-	It("replaces and reads a marker", func(ctx context.Context) {
+	It("writes and reads a history", func(ctx context.Context) {
 		dir := s.root().String()
-		Expect(writeMarker(ctx, s.options, dir, lookup.Search{JobID: job})).To(BeZero())
-		Expect(readMarker(ctx, s.options, dir)).To(Equal(lookup.Answer{JobID: job}))
-		Expect(writeMarker(ctx, s.options, dir, lookup.Search{JobID: job, Folders: []string{dir + folder}})).
+		Expect(writeRecord(ctx, s.options, dir, lookup.Search{JobID: job})).To(BeZero())
+		Expect(readHistory(ctx, s.options, dir)).To(HaveField("Prior.JobID", BeEquivalentTo(job)))
+		Expect(writeRecord(ctx, s.options, dir, lookup.Search{JobID: job, Folders: []string{dir + folder}})).
 			To(BeZero())
-		Expect(readMarker(ctx, s.options, dir)).To(HaveField("Newest.Path", dir+folder+"/chk-10"))
+		Expect(readHistory(ctx, s.options, dir)).To(HaveField("Prior.Newest.Path", dir+folder+"/chk-10"))
 	})
 
 	It("does not take a missing bucket for an empty one", func(ctx context.Context) {
 		dir := strings.Replace(s.root().String(), "state", "missing", 1)
 		Expect(search(ctx, s.options, dir).Error).To(ContainSubstring("404"))
-		Expect(readMarker(ctx, s.options, dir).Error).To(ContainSubstring("404"))
+		Expect(readHistory(ctx, s.options, dir).Error).To(ContainSubstring("404"))
 	})
 }
 
@@ -151,11 +151,11 @@ var _ = Describe("SeaweedFS", Ordered, func() {
 		GinkgoT().Setenv("AWS_ENDPOINT_URL_S3", "http://"+serve(http.NotFound)) // In place of Amazon.
 		options := s.with("s3.endpoint.value", s.options["s3.endpoint"])
 		delete(options, "s3.endpoint")
-		Expect(readMarker(ctx, options, "s3://state")).To(HaveField("JobID", BeEquivalentTo(job)))
+		Expect(readHistory(ctx, options, "s3://state")).To(HaveField("Prior.JobID", BeEquivalentTo(job)))
 	})
 
 	It("fails with the right to list and not to read", func(ctx context.Context) {
-		Expect(readMarker(ctx, s.with("s3.access-key", "clerk"), "s3://state").Error).
+		Expect(readHistory(ctx, s.with("s3.access-key", "clerk"), "s3://state").Error).
 			To(ContainSubstring("AccessDenied"))
 	})
 
@@ -174,7 +174,7 @@ var _ = Describe("SeaweedFS", Ordered, func() {
 		refuses(ctx, options, "s3://state", "credentials")
 		GinkgoT().Setenv("AWS_ACCESS_KEY_ID", "flink")
 		GinkgoT().Setenv("AWS_SECRET_ACCESS_KEY", "flink-secret")
-		Expect(readMarker(ctx, options, "s3://state")).To(HaveField("JobID", BeEquivalentTo(job)))
+		Expect(readHistory(ctx, options, "s3://state")).To(HaveField("Prior.JobID", BeEquivalentTo(job)))
 	})
 })
 
@@ -227,8 +227,8 @@ var _ = Describe("Azurite", Ordered, func() {
 		Expect(err).NotTo(HaveOccurred())
 		options := s.with("fs.azure.account.key."+host, "")
 		_, options["fs.azure.sas.state."+host], _ = strings.Cut(signed, "?")
-		Expect(readMarker(ctx, options, s.root().String())).To(HaveField("JobID", BeEquivalentTo(job)))
-		Expect(writeMarker(ctx, options, s.root().String(), lookup.Search{JobID: job}).Error).
+		Expect(readHistory(ctx, options, s.root().String())).To(HaveField("Prior.JobID", BeEquivalentTo(job)))
+		Expect(writeRecord(ctx, options, s.root().String(), lookup.Search{JobID: job}).Error).
 			To(And(ContainSubstring("403"), Not(ContainSubstring("sig="))))
 	})
 })

@@ -18,6 +18,7 @@ import (
 
 	"github.com/holdfast-operator/holdfast/reconciler/internal/storage"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/storage/lookup"
+	"github.com/holdfast-operator/holdfast/shared/history"
 )
 
 func TestCloud(t *testing.T) {
@@ -48,18 +49,18 @@ func search(ctx context.Context, options storage.Options, folder string) lookup.
 	}, Open)
 }
 
-func readMarker(ctx context.Context, options storage.Options, dir string) lookup.Answer {
-	return storage.Answer(ctx, lookup.Query{Options: options, ReadMarker: &lookup.ReadMarker{Place: place(dir)}}, Open)
+func readHistory(ctx context.Context, options storage.Options, dir string) lookup.Answer {
+	read := &lookup.ReadHistory{Namespace: "shop", Name: "orders", CheckpointDirs: []string{dir}}
+	return storage.Answer(ctx, lookup.Query{Options: options, History: read}, Open)
 }
 
-func writeMarker(ctx context.Context, options storage.Options, dir string, where lookup.Search) lookup.Answer {
-	return storage.Answer(ctx,
-		lookup.Query{Options: options, WriteMarker: &lookup.Marker{Place: place(dir), Search: where}},
-		Open)
-}
-
-func place(dir string) lookup.Place {
-	return lookup.Place{CheckpointDir: dir, Namespace: "shop", Name: "orders"}
+// writeRecord gives a record with more folders a later name.
+func writeRecord(ctx context.Context, options storage.Options, dir string, where lookup.Search) lookup.Answer {
+	write := &lookup.Write{CheckpointDir: dir, Entry: strconv.Itoa(len(where.Folders)), Record: history.Record{
+		Version: history.Version, Namespace: "shop", Name: "orders",
+		JobID: where.JobID, Folders: where.Folders, SavepointDirs: where.SavepointDirs,
+	}}
+	return storage.Answer(ctx, lookup.Query{Options: options, Write: write}, Open)
 }
 
 // serve runs a handler on loopback, and returns its host and port.

@@ -1,7 +1,7 @@
 // Package lookup is what the reconciler and its look-up pods say to each other.
 //
 // The reconciler has no storage credentials. To read or write a job's storage it starts a pod
-// of its own image with the job's account, environment and volumes. The pod finds a [Query] in
+// of its own program with the job's account, environment and volumes. The pod finds a [Query] in
 // its environment, and leaves an [Answer] as its termination message.
 package lookup
 
@@ -25,14 +25,16 @@ const (
 	MaxAnswer = 4096
 )
 
-// Query asks for exactly one of Search, ReadMarker, WriteMarker and Check.
+// Query asks for Write, for Check, or for one or both of Search and History.
 type Query struct {
 	// Options are the job's file system options, such as s3.endpoint. They may hold secrets.
 	Options map[string]string `json:"options,omitempty"`
+	// Flink is set if the pod runs in the job's image, and is to use its file systems.
+	Flink *Flink `json:"flink,omitempty"`
 
-	Search      *Search     `json:"search,omitempty"`
-	ReadMarker  *ReadMarker `json:"recall,omitempty"`
-	WriteMarker *Marker     `json:"mark,omitempty"`
+	Search  *Search      `json:"search,omitempty"`
+	History *ReadHistory `json:"history,omitempty"`
+	Write   *Write       `json:"write,omitempty"`
 	// Check is a path. The answer describes the snapshot there, as Named.
 	Check string `json:"check,omitempty"`
 }
@@ -51,21 +53,12 @@ type Search struct {
 	Stopping bool `json:"stopping,omitempty"`
 }
 
-// ReadMarker asks for the newest state that an earlier resource of a name has left: the result of
-// its marker's search, or else the marker's base.
-type ReadMarker struct {
-	Place
-
-	// Initial is the new resource's initialSavepointPath, if it has one.
-	Initial string `json:"initial,omitempty"`
-	// Source is the path that the new resource is to start from, if there is one. The answer describes it, as Named.
-	Source string `json:"source,omitempty"`
-}
-
 // Answer is the result of a query.
 type Answer struct {
 	// Error is why storage could not be read or written. The rest is then empty.
 	Error string `json:"error,omitempty"`
+	// Remote reports that the error may be that of storage which Flink has its own way to.
+	Remote bool `json:"remote,omitempty"`
 
 	// Newest is nil if there is no complete snapshot.
 	Newest *v1beta1.RestorePoint `json:"newest,omitempty"`
@@ -77,11 +70,11 @@ type Answer struct {
 	// Named is the snapshot at the path that the query names. It is nil if none was found there.
 	Named *v1beta1.RestorePoint `json:"named,omitempty"`
 
-	// JobID and SpentRestore are from the marker, if ReadMarker found one.
-	JobID        v1beta1.JobID `json:"jobId,omitempty"`
-	SpentRestore string        `json:"spentRestore,omitempty"`
-	// Superseded reports that ReadMarker's Initial is Newest itself, or was written after it.
-	Superseded bool `json:"superseded,omitempty"`
+	// Prior is what the history leads to. It is nil if there is none.
+	Prior *Prior `json:"prior,omitempty"`
+
+	// PluginFault is why the plugin does not load, if that was asked and it does not.
+	PluginFault string `json:"pluginFault,omitempty"`
 }
 
 // Encode returns the query as the value of [QueryVariable].

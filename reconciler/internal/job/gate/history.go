@@ -2,52 +2,50 @@ package gate
 
 import (
 	"fmt"
-	"strconv"
 	"strings"
+
+	"k8s.io/utils/ptr"
 
 	"github.com/holdfast-operator/holdfast/reconciler/internal/job/action"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/job/annotation"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/job/driver"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/job/helperpod"
+	"github.com/holdfast-operator/holdfast/reconciler/internal/job/runrecord"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/job/snapshots"
-	"github.com/holdfast-operator/holdfast/reconciler/internal/job/state"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/job/view"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/outcome"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/storage/lookup"
 	"github.com/holdfast-operator/holdfast/shared/api/v1beta1"
+	"github.com/holdfast-operator/holdfast/shared/history"
 	"github.com/holdfast-operator/holdfast/shared/plan"
+	"github.com/holdfast-operator/holdfast/shared/record"
 )
 
 var searching = outcome.Waiting(v1beta1.ReasonSearching,
 	"Looking in storage for state that an earlier resource of this name has left")
 
-// readMarker records what storage has under this name. It holds the start until it knows, however long that takes,
-// or until the user says to go on without.
-func readMarker(in Input) Result {
-	r, wanted := in.pass(), in.Target.To
-	if in.Image == "" || !plan.Searchable(wanted, v1beta1.State{}) {
-		r.Record.State.Prior = nil
-		return r
+// readHistory records what has been left under this name, in storage and in the namespace. It holds the start until
+// it knows, however long that takes, or until the user says to go on without.
+func readHistory(in Input) Result {
+	r, wanted, read := in.pass(), in.Target.To, priorQuery(in)
+	if in.Image == "" || len(read.CheckpointDirs) == 0 {
+		return withoutStorage(in).pass()
 	}
-	if skipsLookup(in) {
+	if annotation.SkipsLookup(in.Job) && !latestNeedsStorage(in) {
 		r.Record, r.Requests = helperpod.Track(in.Job, action.Lookup, "skipped")
 		return r.then(skipLookup(v1beta1.AnnotationSkipLookup))
 	}
-	query := lookup.Query{ReadMarker: &lookup.ReadMarker{
-		Place:   state.MarkerPlace(in.Job, wanted),
-		Initial: plan.InitialPath(wanted.Spec),
-		Source:  in.Target.NamedPath(in.Facts()),
-	}}
 	// "latest" asks again, as the earlier job may have kept running since, in another Kubernetes cluster.
 	latest := in.Target.RestoreFrom == plan.RestoreLatest
 	var answer *lookup.Answer
 	r.Record, answer, r.Requests = helperpod.Lookup(in.Job, helperpod.Query{
-		Spec: wanted, Drafter: driver.Of(in.Subject), Build: func(view.Job) lookup.Query { return query },
-		Subject: []string{"recall", fmt.Sprint(in.Resource.GetGeneration()), strconv.FormatBool(latest)},
+		Spec: wanted, Drafter: driver.Of(in.Subject),
+		Build:   func(view.Job) lookup.Query { return lookup.Query{History: read} },
+		Subject: []string{"history", fmt.Sprint(in.Resource.GetGeneration(), latest, len(read.Left))},
 	})
 	if answer != nil {
 		r.Events = append(r.Events, uncommittedWarning(answer.Named)...)
-		r.Input = withAnswer(r.Input, answer)
+		r.Input = withPrior(r.Input, answer.Prior)
 	}
 	if r.Record.Lookup.Done {
 		return r
@@ -55,18 +53,41 @@ func readMarker(in Input) Result {
 	return r.through([]Gate{dependenciesExist, storageReadable})
 }
 
-// withAnswer records what was found in storage.
-func withAnswer(in Input, answer *lookup.Answer) Input {
-	in.Record.State.Prior = nil
-	if answer.JobID != "" {
-		in.Record.State.Prior = &v1beta1.PriorState{
-			JobID: answer.JobID, Newest: answer.Newest, Superseded: answer.Superseded,
-		}
+// priorQuery asks for the history of this name as any kind of resource, here and where a deleted resource kept it.
+func priorQuery(in Input) *lookup.ReadHistory {
+	wanted, last := in.Target.To, ptr.Deref(in.Seen.LastStatus, history.LastStatus{})
+	read := runrecord.Read(in.Job, runrecord.Folder(wanted), last.Folder)
+	read.Namesakes, read.Left = history.OtherKinds(in.Resource), last.Records
+	if len(last.Records) == 0 { // Nothing says which side was the active one in the end.
+		read.Namesakes = append(read.Namesakes, history.OfSides(in.Resource)...)
 	}
-	if answer.Newest != nil {
-		in.Record = snapshots.AddRestorePoint(in.Job, *answer.Newest)
+	read.Initial, read.Source = plan.InitialPath(wanted.Spec), in.Target.NamedPath(in.Facts())
+	return read
+}
+
+// withoutStorage goes by the last status of a deleted resource alone.
+func withoutStorage(in Input) Input {
+	if last := in.Seen.LastStatus; last != nil {
+		return withPrior(in, &lookup.Prior{PriorState: last.Prior(plan.InitialPath(in.Target.To.Spec))})
+	}
+	return withPrior(in, nil)
+}
+
+// withPrior records what has been left under this name, which may be nil.
+func withPrior(in Input, prior *lookup.Prior) Input {
+	if in.Record.State.Prior = nil; prior == nil {
+		return in
+	}
+	in.Record.State.Prior = &prior.PriorState
+	if prior.Time.After(in.Record.History.Time.Time) {
+		in.Record.History.Time = record.Stamp(prior.Time.Time)
+	}
+	if prior.Newest != nil {
+		in.Record = snapshots.AddRestorePoint(in.Job, *prior.Newest)
+	}
+	if prior.Newest != nil || prior.NotFound {
 		// A restore-from that was left in Git for the earlier resource says nothing about the state that it has left.
-		in.Record, in.Target = annotation.SpendFromMarker(in.Job, in.Target, answer.SpentRestore)
+		in.Record, in.Target = annotation.SpendFromHistory(in.Job, in.Target, prior.SpentRestore)
 	}
 	return in
 }

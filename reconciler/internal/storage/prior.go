@@ -7,32 +7,68 @@ import (
 
 	"github.com/holdfast-operator/holdfast/reconciler/internal/storage/lookup"
 	"github.com/holdfast-operator/holdfast/shared/api/v1beta1"
+	"github.com/holdfast-operator/holdfast/shared/history"
 )
 
-func (s *store) followMarker(ctx context.Context, q lookup.ReadMarker) (lookup.Answer, error) {
-	m, err := s.lastRun(ctx, q.Place)
-	if m == nil || err != nil {
-		return lookup.Answer{Named: s.peek(ctx, q.Source)}, err
-	}
-	search := searchFor(m)
-	found, err := s.search(ctx, search)
-	if err != nil {
-		return lookup.Answer{}, err
-	}
-
-	answer := summarize(found, search)
-	answer.JobID, answer.SpentRestore, answer.Named = m.JobID, m.SpentRestore, s.peek(ctx, q.Source)
-	if m.Base != nil && m.KeepsCheckpoints && answer.Newest != nil && answer.Newest.WhileRunning {
-		answer.Newest = nil // The job has committed nothing since its base.
-	}
-	// A job may have stopped at a savepoint that is in none of the folders.
-	if m.Base != nil && (answer.Newest == nil || m.Base.JobID == m.JobID) {
-		if base := s.describe(ctx, *m.Base); answer.Newest == nil || replaces(base, *answer.Newest) {
-			answer.Newest, answer.Mixed = &base, false
+// readHistory finds what the history of a name leads to. That of a namesake counts if it alone has state.
+func (s *store) readHistory(ctx context.Context, q lookup.ReadHistory) (prior *lookup.Prior, _ error) {
+	var own *lookup.Prior
+	for _, name := range append([]string{q.Name}, q.Namesakes...) {
+		last, err := s.lastRun(ctx, q, name)
+		if err != nil {
+			return nil, err
+		} else if last == nil {
+			continue
+		}
+		switch found, err := s.follow(ctx, last.Record); {
+		case err != nil:
+			return nil, err
+		case name == q.Name:
+			own, prior = found, found
+		case !hasState(found):
+		case prior == nil, !hasState(prior), prior != own && overtakes(found, prior):
+			prior = found
+		case overtakes(found, prior): // The two may be one job that changed its kind, or have run side by side.
+			prior.Rival = found.Newest
 		}
 	}
-	answer.Superseded = q.Initial != "" && answer.Newest != nil && s.supersedes(ctx, q.Initial, *answer.Newest)
-	return answer, nil
+	if prior != nil && prior.Newest != nil && q.Initial != "" {
+		prior.Superseded = s.supersedes(ctx, q.Initial, *cmp.Or(prior.Rival, prior.Newest))
+	}
+	return prior, nil
+}
+
+func hasState(p *lookup.Prior) bool { return p.Newest != nil || p.NotFound }
+
+// overtakes reports whether one job has a snapshot that is later than all of another.
+func overtakes(a, b *lookup.Prior) bool {
+	reached := b.Time
+	if b.Newest != nil {
+		reached = b.Newest.Time
+	}
+	return a.JobID != b.JobID && a.Newest != nil && a.Newest.Time.After(reached.Time)
+}
+
+// follow returns the newest snapshot of a record's job, or else its base.
+func (s *store) follow(ctx context.Context, r history.Record) (*lookup.Prior, error) {
+	found, err := s.search(ctx, searchFor(r))
+	if err != nil {
+		return nil, err
+	}
+	newest := summarize(found, searchFor(r)).Newest
+	if r.Base != nil && !r.PastBase {
+		if r.KeepsCheckpoints && newest != nil && newest.WhileRunning {
+			newest = nil // The job has committed nothing since its base.
+		}
+		// A job may have stopped at a savepoint that is in none of the folders.
+		if newest == nil || r.Base.JobID == r.JobID {
+			if base := s.describe(ctx, *r.Base); newest == nil || replaces(base, *newest) {
+				newest = &base
+			}
+		}
+	}
+	state := v1beta1.PriorState{JobID: r.JobID, Time: r.Time, Newest: newest, NotFound: r.PastBase && newest == nil}
+	return &lookup.Prior{PriorState: state, SpentRestore: r.SpentRestore}, nil
 }
 
 // replaces reports whether the point that a job stopped at is better to restore from than the one that was found.
@@ -66,7 +102,7 @@ func (s *store) supersedes(ctx context.Context, path string, point v1beta1.Resto
 }
 
 // peek returns the snapshot at a path, or nil if it cannot be read. That is no error, for an
-// error would hide from the reconciler the state that the marker has led to.
+// error would hide from the reconciler the state that the history has led to.
 func (s *store) peek(ctx context.Context, path string) *v1beta1.RestorePoint {
 	found, _ := s.snapshotAt(ctx, path)
 	return found

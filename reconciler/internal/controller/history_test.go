@@ -1,0 +1,163 @@
+package controller_test
+
+import (
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/holdfast-operator/holdfast/e2e/sim/model"
+	. "github.com/holdfast-operator/holdfast/reconciler/internal/simtest"
+	api "github.com/holdfast-operator/holdfast/shared/api/v1beta1"
+)
+
+// loseKubernetes leaves nothing of the job but its storage, and gives the reconciler no say.
+func loseKubernetes(w *world) *world {
+	GinkgoHelper()
+	w.apply(func(fd *api.FlinkDeployment) { fd.Finalizers = nil }).delete(&api.FlinkDeployment{}, Key.Name).unseen(10)
+	for _, obj := range w.objects.all() {
+		Expect(w.Client.Delete(w.ctx, obj)).To(Succeed())
+	}
+	return w
+}
+
+// restoreCopy creates a resource with its status, as a backup does.
+func restoreCopy(w *world, backup *api.FlinkDeployment) *world {
+	GinkgoHelper()
+	fd := Counter()
+	fd.Spec, fd.Annotations = backup.Spec, backup.Annotations
+	Expect(w.Client.Create(w.ctx, fd)).To(Succeed())
+	return w.editStatus(func(status *api.FlinkDeploymentStatus) { *status = backup.Status })
+}
+
+var _ = Describe("A job's history", func() {
+	carriesOnElsewhere := func(w *world, edits ...Edit) {
+		GinkgoHelper()
+		Expect(loseKubernetes(w).Client.Create(w.ctx, Counter(edits...))).To(Succeed())
+		w.untilReason(api.ReasonPriorStateFound).apply(restoreFrom("latest")).untilRestarted().expectContinuous()
+	}
+	// startedUnseen returns a world whose job has been upgraded, and has run with the reconciler down.
+	startedUnseen := func(w *world, edit Edit) *world {
+		w.apply(edit)
+		run := w.runID()
+		w.Until("a new run", func() bool { return w.runID() != run })
+		return w.Until("the Deployment", func() bool { return w.Client.Get(w.ctx, Key, &appsv1.Deployment{}) == nil }).
+			unseen(30)
+	}
+
+	DescribeTable("has a run that the reconciler never saw, for an empty Kubernetes cluster",
+		func(ctx SpecContext, edit Edit, edits ...Edit) {
+			carriesOnElsewhere(startedUnseen(searching(ctx, edits...), edit), append(edits, edit)...)
+		},
+		Entry("with the plugin", Edit(release)),
+		Entry("without it", Edit(release), withoutPlugin),
+		Entry("from HA data, in another folder", otherDir, Mode(LastState)),
+	)
+
+	It("leads from the folder that the job has left to the new one", func(ctx SpecContext) {
+		carriesOnElsewhere(searching(ctx).apply(otherDir).untilRestarted().apply(release).untilRestarted())
+	})
+
+	It("holds a job that names no mode, and turns checkpoints on in its code", func(ctx SpecContext) {
+		edits := []Edit{Mode(""), noInterval, inCode("execution.checkpointing.interval", "2s")}
+		carriesOnElsewhere(searching(ctx, edits...), edits...)
+	})
+
+	It("is reached through Flink where only Flink has access", func(ctx SpecContext) {
+		w := withStorageSearch(ctx)
+		w.WithStorage(func(s *model.Storage) { s.OnlyFlinkHasAccess = true })
+		carriesOnElsewhere(w.untilCheckpointed().forCheckpoints(5))
+	})
+
+	It("takes no pod after a start with the plugin", func(ctx SpecContext) {
+		w := searching(ctx)
+		w.Wire.Calls = nil
+		w.apply(Restart).untilRestarted().For(time.Minute).delete(&api.FlinkDeployment{}, Key.Name).untilGone()
+		Expect(w.Wire.Writes()).NotTo(ContainElement(HavePrefix("create *v1.Pod")))
+	})
+
+	Describe("that cannot be written", func() {
+		It("keeps a run without the plugin from starting, until it can be", func(ctx SpecContext) {
+			w := searching(ctx, withoutPlugin).storage.setUnreadable(true)
+			w.apply(Restart).untilReason(api.ReasonStorageUnreadable).skipAhead(time.Hour)
+			Expect(w.expectReason(api.ReasonStorageUnreadable).job.Attempts()).To(HaveLen(1))
+			w.storage.setUnreadable(false).Clock.Step(5 * time.Minute)
+			w.untilRestarted().expectContinuous()
+		})
+
+		It("lets it start as advised, and is written once it can be", func(ctx SpecContext) {
+			w := searching(ctx, withoutPlugin).storage.setUnreadable(true)
+			w.apply(Restart).untilReason(api.ReasonStorageUnreadable)
+			w.apply(advisedSkip(w.ready().Message, "flinkdeployment/counter")).untilRestarted().skipAhead(time.Hour)
+			Expect(w.events.warnings()).To(ContainElement(HavePrefix("Warning LookupSkipped")))
+			w.storage.setUnreadable(false).Clock.Step(5 * time.Minute)
+			carriesOnElsewhere(w.For(20*time.Second), withoutPlugin)
+		})
+
+		It("in a new folder keeps the job running", func(ctx SpecContext) {
+			w := searching(ctx).storage.setUnreadable(true).apply(otherDir).untilReason(api.ReasonPreflightFailed)
+			Expect(w.job.Attempts()).To(HaveLen(1))
+			w.storage.setUnreadable(false).untilRestarted().expectContinuous()
+		})
+	})
+
+	Describe("holds a stale copy of the resource,", func() {
+		// outdated returns a world that has only a copy from before the job's last run.
+		outdated := func(w *world, backup *api.FlinkDeployment) *world {
+			w.apply(Resume, release).untilRestarted().forCheckpoints(10)
+			return restoreCopy(loseKubernetes(w), backup)
+		}
+		holds := func(w *world) *world {
+			GinkgoHelper()
+			w.untilReason(api.ReasonPriorStateFound).For(time.Minute).expectReason(api.ReasonPriorStateFound)
+			Expect(w.ready().Message).To(ContainSubstring(w.storage.newest().Path))
+			return w
+		}
+		carriesOn := func(w *world) { holds(w).apply(restoreFrom("latest")).untilRestarted().expectContinuous() }
+		suspended := func(w *world) *world { return w.apply(Suspend).untilReason(api.ReasonJobSuspended).forCheckpoints(5) }
+
+		It("of a running job", func(ctx SpecContext) {
+			w := searching(ctx)
+			carriesOn(outdated(w, w.get()))
+		})
+
+		It("that was made in the middle of a start", func(ctx SpecContext) {
+			w := searching(ctx, withoutPlugin).apply(Restart).untilPhase(api.PhaseStarting)
+			backup := w.get()
+			carriesOn(outdated(w.untilRestarted(), backup))
+		})
+
+		It("whose folder has been changed since", func(ctx SpecContext) {
+			w := suspended(searching(ctx))
+			outdated(w, w.get()).apply(otherDir).For(30 * time.Second)
+			carriesOn(w.apply(Resume))
+		})
+
+		It("and gives up the later run if the user says so", func(ctx SpecContext) {
+			w := suspended(searching(ctx))
+			holds(outdated(w, w.get()).apply(Resume)).job.AllowRewind()
+			w.apply(restoreFrom("empty")).expectStartedEmpty()
+		})
+
+		It("while it cannot be read, or until the user says to go on without", func(ctx SpecContext) {
+			w := suspended(searching(ctx)).storage.setUnreadable(true).apply(Resume)
+			w.untilReason(api.ReasonStorageUnreadable).skipAhead(time.Hour).expectReason(api.ReasonStorageUnreadable)
+			w.apply(advisedSkip(w.ready().Message, "flinkdeployment/counter")).untilRestarted().expectContinuous()
+		})
+
+		It("even with a skip-lookup that has been left on", func(ctx SpecContext) {
+			w := suspended(searching(ctx))
+			outdated(w, w.get())
+			carriesOn(w.apply(Resume, Annotate(api.AnnotationSkipLookup, string(w.get().UID))))
+		})
+	})
+
+	It("does not hold a copy that is current", func(ctx SpecContext) {
+		w := searching(ctx)
+		backup := w.get()
+		restoreCopy(loseKubernetes(w.forCheckpoints(10)), backup).untilRestarted().expectContinuous()
+		Expect(w.Client.Get(ctx, lastStatusKey, &corev1.ConfigMap{})).NotTo(Succeed())
+	})
+})
