@@ -33,6 +33,7 @@ var (
 func main() {
 	rounds := flag.Int("rounds", 8, "how often each kind of upgrade is measured")
 	pull := flag.Duration("pull", 30*time.Second, "how long the slow registry takes; 0 leaves those upgrades out")
+	plugin := flag.Bool("plugin", false, "compare restarts with and without the plugin, and nothing else")
 	flag.Parse()
 	if *rounds < 1 || *pull < 0 {
 		log.Fatal("-rounds has to be 1 or more, and -pull 0 or more")
@@ -41,14 +42,14 @@ func main() {
 	logf.SetLogger(logr.Discard())
 
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
-	err := run(ctx, *rounds, *pull)
+	err := run(ctx, *rounds, *pull, *plugin)
 	stop()
 	if err != nil {
 		log.Fatal(err)
 	}
 }
 
-func run(ctx context.Context, rounds int, pull time.Duration) (err error) {
+func run(ctx context.Context, rounds int, pull time.Duration, plugin bool) (err error) {
 	site, err := cluster.Start(ctx, os.Stderr)
 	if err != nil {
 		return err
@@ -80,6 +81,12 @@ func run(ctx context.Context, rounds int, pull time.Duration) (err error) {
 		unseen := func(int) string { return registry.Image(fmt.Sprint(time.Now().Unix())) }
 		arms = append(arms, &arm{name: "Holdfast, slow registry", job: holdfast, image: unseen})
 	}
+	if plugin {
+		arms = []*arm{
+			{name: "Without the plugin", job: restarted{holdfast, false}, image: onNode},
+			{name: "With the plugin", job: restarted{holdfast, true}, image: onNode},
+		}
+	}
 
 	order := slices.Clone(arms)
 	for round := range rounds {
@@ -97,7 +104,7 @@ func run(ctx context.Context, rounds int, pull time.Duration) (err error) {
 	return nil
 }
 
-func startJobs(ctx context.Context, site *cluster.Rig) (holdfast, script job, err error) {
+func startJobs(ctx context.Context, site *cluster.Rig) (holdfast *managed, script job, err error) {
 	for _, key := range []client.ObjectKey{managedJob, scriptedJob} {
 		if err := site.CreateNamespace(ctx, key.Namespace); err != nil {
 			return nil, nil, err

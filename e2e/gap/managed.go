@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -34,12 +35,24 @@ func (m *managed) upgrade(ctx context.Context, image string) error {
 		client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"spec":{"image":%q}}`, image)))
 }
 
-// idle waits for the restore guard and for the marker in storage.
+// idle waits for the restore guard and for the run's record in storage.
 func (m *managed) idle(ctx context.Context) (bool, error) {
 	if err := m.client.Get(ctx, managedJob, m.resource); err != nil {
 		return false, err
 	}
 	guarded, _, _ := unstructured.NestedBool(m.resource.Object, "status", "run", "guarded")
-	marked, _, _ := unstructured.NestedBool(m.resource.Object, "status", "lookup", "done")
-	return guarded && marked, nil
+	recorded, _, _ := unstructured.NestedString(m.resource.Object, "status", "history", "recorded")
+	return guarded && recorded != "", nil
+}
+
+// restarted is that job with the plugin on or off. Its image stays.
+type restarted struct {
+	*managed
+	plugin bool
+}
+
+func (r restarted) upgrade(ctx context.Context, _ string) error {
+	return r.client.Patch(ctx, r.resource, client.RawPatch(types.MergePatchType, fmt.Appendf(nil,
+		`{"spec":{"restartNonce":%d,"flinkConfiguration":{"kubernetes.operator.holdfast.plugin.enabled":"%t"}}}`,
+		time.Now().Unix(), r.plugin)))
 }

@@ -49,6 +49,8 @@ func (s sample) gap() time.Duration { return s.firstRecord.Sub(s.lastRecord) }
 // swap is the part of the gap before the new Deployment. The rest is Flink's start.
 func (s sample) swap() time.Duration { return s.created.Sub(s.lastRecord) }
 
+func (s sample) start() time.Duration { return s.firstRecord.Sub(s.created) }
+
 func (s sample) String() string {
 	return fmt.Sprintf("a gap of %.2f s, %.2f s of it before the new Deployment, after running on for %.2f s",
 		s.gap().Seconds(), s.swap().Seconds(), s.notice().Seconds())

@@ -8,25 +8,31 @@ import (
 	"time"
 )
 
-// table is Markdown, with a row for each arm. A ratio is to the first arm, in the same round.
+// table is Markdown, with a row for each arm. Each is compared with the first.
 func table(arms []*arm) string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "Means of %d rounds ± their standard error (least, median, most).\n\n", len(arms[0].samples))
-	text.WriteString("| Upgrade | Edit to last record, s | Gap, s | Of that, before the new Deployment, " +
-		"s | Gap against the script's |\n|---|---|---|---|---|\n")
+	text.WriteString("| Upgrade | Edit to last record, s | Gap, s | Of that, before the new Deployment, s " +
+		"| Gap against the first row's | Flink's start less the first row's, s |\n|---|---|---|---|---|---|\n")
 	for i, a := range arms {
-		gaps, ratio := a.seconds(sample.gap), ""
+		ratio, delay := "", ""
 		if i > 0 {
-			ratios := slices.Clone(gaps)
-			for round, base := range arms[0].seconds(sample.gap) {
-				ratios[round] /= base
-			}
-			ratio = summary(ratios)
+			ratio = a.against(arms[0], sample.gap, func(own, base float64) float64 { return own / base })
+			delay = a.against(arms[0], sample.start, func(own, base float64) float64 { return own - base })
 		}
-		fmt.Fprintf(&text, "| %s | %s | %s | %s | %s |\n", a.name, summary(a.seconds(sample.notice)), summary(gaps),
-			summary(a.seconds(sample.swap)), ratio)
+		fmt.Fprintf(&text, "| %s | %s | %s | %s | %s | %s |\n", a.name, summary(a.seconds(sample.notice)),
+			summary(a.seconds(sample.gap)), summary(a.seconds(sample.swap)), ratio, delay)
 	}
 	return text.String()
+}
+
+// against compares a part of each sample with that of another arm in the same round.
+func (a *arm) against(other *arm, part func(sample) time.Duration, compare func(own, base float64) float64) string {
+	values := a.seconds(part)
+	for round, base := range other.seconds(part) {
+		values[round] = compare(values[round], base)
+	}
+	return summary(values)
 }
 
 func (a *arm) seconds(part func(sample) time.Duration) []float64 {

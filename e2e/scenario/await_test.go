@@ -108,8 +108,8 @@ func (s start) expectFromSavepoint() {
 	Expect(s.after.First).To(Equal(s.before.Last + 1))
 }
 
-// awaitMarker waits until storage says which job the resource runs.
-func (j *job) awaitMarker(ctx context.Context) {
+// awaitRecord waits until the job's history has its run, and no look-up is under way.
+func (j *job) awaitRecord(ctx context.Context) {
 	GinkgoHelper()
-	Eventually(ctx, j.status).Should(HaveField("Lookup.Done", true))
+	Eventually(ctx, j.status).Should(And(HaveField("History.Recorded", Not(BeEmpty())), HaveField("Lookup", BeZero())))
 }

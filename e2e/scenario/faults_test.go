@@ -72,7 +72,7 @@ var _ = Describe("A job in trouble", simulated, Ordered, func() {
 		}
 		j.apply(ctx, setting("holdfast.grace-period", "5 s"))
 		j.flink.awaitGuard(ctx)
-		j.awaitMarker(ctx)
+		j.awaitRecord(ctx)
 		attempts, folder := len(j.output(ctx)), j.status(ctx).State.CheckpointDir
 
 		unreadable(true)

@@ -19,7 +19,7 @@ import (
 const firstRelease = "f1d8dd8"
 
 var _ = Describe("A job that the first release started", Label("first-release"), unsimulated, Serial, Ordered, func() {
-	var j *job
+	var j, deleted *job
 	BeforeAll(func(ctx SpecContext) {
 		err := exec.CommandContext(ctx, "git", "rev-parse", "--quiet", "--verify", firstRelease+"^{commit}").Run()
 		if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() == 1 {
@@ -32,9 +32,12 @@ var _ = Describe("A job that the first release started", Label("first-release"),
 		Expect(remote.InstallCommit(ctx, firstRelease)).To(Succeed())
 		awaitOnlyImageTag(ctx, firstRelease)
 
-		j = newJob(ctx, rig.Flink120)
-		j.start(ctx)
-		j.awaitMarker(ctx)
+		j, deleted = newJob(ctx, rig.Flink120), newJob(ctx, rig.Flink120)
+		for _, each := range []*job{j, deleted} {
+			each.start(ctx)
+			Eventually(ctx, each.status).Should(HaveField("Lookup.Done", true), "its marker should be written")
+		}
+		deleted.flink.expectNothingLeft(ctx)
 	})
 
 	It("is taken over by this build with no restart", func(ctx SpecContext) {
@@ -72,6 +75,12 @@ var _ = Describe("A job that the first release started", Label("first-release"),
 
 	It("keeps its count through the next upgrade", func(ctx SpecContext) {
 		j.carryOn(ctx, j.otherImage).expectFromSavepoint()
+		Expect(j.status(ctx).Run.Plugin).To(Equal(api.PluginGuarding))
+	})
+
+	It("is still found if that release deleted it", func(ctx SpecContext) {
+		deleted.apply(ctx)
+		carryOnFromLatest(ctx, deleted)
 	})
 })
 

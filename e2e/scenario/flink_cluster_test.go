@@ -82,11 +82,11 @@ func (c flinkCluster) awaitGone(ctx context.Context) {
 	GinkgoHelper()
 	Eventually(ctx, func() string {
 		return c.ns.kubectl(ctx, "get", "flinkdeployments,deployments,replicasets,pods,services,configmaps",
-			"--output", "name")
+			"--output", "name", "--selector", "!"+api.LabelLastStatus)
 	}).ShouldNot(ContainSubstring(c.key.Name))
 }
 
-// expectNothingLeft deletes the resource, and checks that all of its objects go with it.
+// expectNothingLeft deletes the resource, and checks that all of its objects but its last status go with it.
 func (c flinkCluster) expectNothingLeft(ctx context.Context) {
 	GinkgoHelper()
 	c.ns.kubectl(ctx, "delete", "flinkdeployment", c.key.Name, "--wait=false")

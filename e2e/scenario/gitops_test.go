@@ -72,7 +72,7 @@ var _ = DescribeTable("A manifest with nulls and nested options changes nothing 
 		apply()
 		j.awaitAttempt(ctx, 0)
 		j.flink.awaitGuard(ctx)
-		j.awaitMarker(ctx)
+		j.awaitRecord(ctx)
 		before := j.stored(ctx)
 
 		// With a patch or a warning from admission, the output would be more than the stored resource.

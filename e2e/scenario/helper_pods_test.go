@@ -46,7 +46,7 @@ var _ = Describe("Helper pods", Label("helpers"), simulated, func() {
 				accessModes: [ReadWriteMany], resources: {requests: {storage: 1Gi}}}`, stateClaim)
 			prepare(j, ctx)
 			j.start(ctx)
-			j.awaitMarker(ctx)
+			j.awaitRecord(ctx)
 			j.carryOn(ctx, j.otherImage)
 			Expect(j.ns.warnings(ctx)).To(BeEmpty())
 		},

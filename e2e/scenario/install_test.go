@@ -22,7 +22,7 @@ var _ = Describe("The chart", Label("install"), unsimulated, func() {
 		BeforeAll(func(ctx SpecContext) {
 			j = newJob(ctx, flink)
 			j.start(ctx)
-			j.awaitMarker(ctx)
+			j.awaitRecord(ctx)
 			DeferCleanup(remote.RestoreWebhook)
 		})
 		// undisturbed runs steps, through which the job has to count on in the same containers.

@@ -67,7 +67,7 @@ func sharedJob(flink rig.FlinkVersion, edits ...edit) *job {
 			*j = *draftJob(ctx, flink, edits)
 			j.start(ctx)
 		}
-		j.awaitMarker(ctx)
+		j.awaitRecord(ctx)
 	})
 	AfterEach(func(ctx SpecContext) {
 		if CurrentSpecReport().Failed() {

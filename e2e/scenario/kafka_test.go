@@ -115,7 +115,7 @@ func (p *pipeline) snapshot(ctx context.Context, kind string) string {
 // The savepoint holds a transaction that only the next checkpoint would commit.
 func (p *pipeline) leaveSavepoint(ctx context.Context) {
 	GinkgoHelper()
-	p.awaitMarker(ctx)
+	p.awaitRecord(ctx)
 	p.flink.awaitGuard(ctx)
 	Eventually(ctx, p.topics.OpenTransactions).ShouldNot(BeEmpty())
 	Expect(p.snapshot(ctx, "savepoint: {disposeOnDelete: false}")).To(HavePrefix("s3://state/savepoints/"))
@@ -175,7 +175,7 @@ var _ = Describe("A Kafka pipeline commits each record exactly once", Label("kaf
 	})
 
 	It("when its HA data and its JobManager are lost", func(ctx SpecContext) {
-		p.awaitMarker(ctx)
+		p.awaitRecord(ctx)
 		p.restarts(ctx, func() {
 			p.flink.loseHAData(ctx, p.haConfigMaps(ctx)...)
 			p.flink.killPods(ctx, api.ComponentJobManager)

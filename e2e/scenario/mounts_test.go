@@ -63,7 +63,7 @@ var _ = Describe("A job with a keytab, Hadoop's files and a claim", Label("mount
 				"--from-literal=flink.keytab=unused")
 			j.ns.kubectl(ctx, "create", "configmap", "site", "--from-literal=core-site.xml=<configuration/>")
 			j.start(ctx, withMounts, onHostNetwork, knowingNodes(ctx))
-			j.awaitMarker(ctx)
+			j.awaitRecord(ctx)
 			Expect(j.flink.pods(ctx)).To(HaveEach(HaveField("Spec.HostNetwork", true)))
 			Expect(j.flink.mayUpdate(ctx, "counter-rest")).To(BeTrue())
 			Expect(j.flink.mayUpdate(ctx, "another")).To(BeFalse())

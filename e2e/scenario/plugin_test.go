@@ -10,8 +10,6 @@ import (
 	api "github.com/holdfast-operator/holdfast/shared/api/v1beta1"
 )
 
-var withPlugin = setting("holdfast.plugin.enabled", "true")
-
 // awaitRefusal waits until the plugin has kept a JobManager from starting the job.
 func (c flinkCluster) awaitRefusal(ctx context.Context) {
 	GinkgoHelper()
@@ -28,7 +26,7 @@ func (c flinkCluster) awaitRefusal(ctx context.Context) {
 var _ = Describe("A job with the plugin", Label("plugin"), unsimulated, func() {
 	onEachFlink(func(flink rig.FlinkVersion) {
 		It("replays nothing while the reconciler is down from its start, and then goes on", func(ctx SpecContext) {
-			plain, available := newJob(ctx, flink, withPlugin, withoutHA), newJob(ctx, flink, withPlugin)
+			plain, available := newJob(ctx, flink, withoutHA), newJob(ctx, flink)
 			jobs := []*job{plain, available}
 			for _, j := range jobs {
 				j.apply(ctx)
@@ -63,11 +61,22 @@ var _ = Describe("A job with the plugin", Label("plugin"), unsimulated, func() {
 
 	onNewestFlink(func(flink rig.FlinkVersion) {
 		It("starts empty and from a savepoint on a standalone cluster", func(ctx SpecContext) {
-			j := newJob(ctx, flink, withPlugin, merge("mode: standalone"))
+			j := newJob(ctx, flink, merge("mode: standalone"))
 			Expect(j.start(ctx).after.First).To(BeEquivalentTo(1))
 			j.carryOn(ctx, j.otherImage).expectFromSavepoint()
 			Expect(j.status(ctx).Run.Plugin).To(Equal(api.PluginGuarding))
 			Expect(j.ns.warnings(ctx)).To(BeEmpty())
+		})
+	})
+
+	onEachFlink(func(flink rig.FlinkVersion) {
+		It("is started again without it, if Flink looks for plugins elsewhere", func(ctx SpecContext) {
+			j := newJob(ctx, flink, merge(`podTemplate: {spec: {containers: [{name: flink-main-container,
+				volumeMounts: [{name: data, mountPath: /data}], envFrom: [{configMapRef: {name: plugins}}]}]}}`))
+			j.ns.kubectl(ctx, "create", "configmap", "plugins", "--from-literal=FLINK_PLUGINS_DIR=/opt/flink/opt")
+			j.start(ctx)
+			Expect(j.status(ctx).Run).
+				To(And(HaveField("Plugin", BeEmpty()), HaveField("WithoutPlugin", ContainSubstring("does not load"))))
 		})
 	})
 })

@@ -65,7 +65,7 @@ var _ = Describe("Preflight", Label("preflight"), simulated, Ordered, func() {
 	})
 
 	It("only warns of a quota that the running job fills", func(ctx SpecContext) {
-		j.awaitMarker(ctx)
+		j.awaitRecord(ctx)
 		two := corev1.ResourceList{corev1.ResourcePods: resource.MustParse("2")}
 		quota := &corev1.ResourceQuota{ObjectMeta: metav1.ObjectMeta{
 			Namespace: j.key.Namespace, Name: "pods",

@@ -89,7 +89,7 @@ func (j *job) claimStorage(ctx context.Context) {
 // recoversFromStorage leaves nothing in the cluster that leads to the job's state.
 func (j *job) recoversFromStorage(ctx context.Context) {
 	GinkgoHelper()
-	j.awaitMarker(ctx)
+	j.awaitRecord(ctx)
 	Eventually(ctx, j.status).Should(HaveField("Run.HAConfigMap", Not(BeEmpty())))
 	run := j.status(ctx).Run.ID
 	if local != nil { // The simulator would take any other deletion for the reconciler's.

@@ -98,7 +98,7 @@ var _ = Describe("A job that moves between the Apache operator and Holdfast", un
 			j.apply(ctx, adopt)
 			j.await(ctx, api.ConditionReady, api.ReasonJobRunning)
 			j.flink.awaitGuard(ctx)
-			j.awaitMarker(ctx)
+			j.awaitRecord(ctx)
 			Expect(j.ns.podUIDs(ctx)).To(Equal(pods))
 			j.carryOn(ctx, j.otherImage).expectFromSavepoint()
 			Expect(j.ns.warnings(ctx)).To(Equal(apacheWarnings))

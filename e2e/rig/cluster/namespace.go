@@ -14,6 +14,14 @@ const ours = "holdfast.dev/e2e"
 
 // CreateNamespace implements [rig.Rig].
 func (r *Rig) CreateNamespace(ctx context.Context, name string) error {
+	if err := r.ReplaceNamespace(ctx, name); err != nil {
+		return err
+	}
+	return r.Storage().reset(ctx, name)
+}
+
+// ReplaceNamespace makes a namespace afresh, and leaves its storage as it is. To its jobs, that is a new cluster.
+func (r *Rig) ReplaceNamespace(ctx context.Context, name string) error {
 	if err := r.deleteLeftover(ctx, name); err != nil {
 		return err
 	}
@@ -27,10 +35,8 @@ func (r *Rig) CreateNamespace(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
-	if _, err := r.Kubectl().Run(ctx, account, "create", "--filename", "-"); err != nil {
-		return err
-	}
-	return r.Storage().reset(ctx, name)
+	_, err = r.Kubectl().Run(ctx, account, "create", "--filename", "-")
+	return err
 }
 
 func (r *Rig) deleteLeftover(ctx context.Context, name string) error {

@@ -121,6 +121,16 @@ func (s Storage) ReadFolder(ctx context.Context, namespace, folder string) (stri
 	return s.run(ctx, `set -- "$1"/*; [ ! -e "$1" ] || cat "$@"`, path.Join(namespace, folder))
 }
 
+// SetReachable lets Flink's user into the job's folders, or keeps it out.
+func (s Storage) SetReachable(ctx context.Context, job client.ObjectKey, reachable bool) error {
+	script := `chmod 0 "$1"`
+	if reachable {
+		script = `chmod 777 "$1"`
+	}
+	_, err := s.run(ctx, script, path.Join(job.Namespace, job.Name))
+	return err
+}
+
 // HoldSnapshots keeps the job's checkpoints and savepoints from completing until ReleaseSnapshots.
 func (s Storage) HoldSnapshots(ctx context.Context, job client.ObjectKey) error {
 	_, err := s.run(ctx, `touch "$1.hold"`, path.Join(job.Namespace, journalFile(job.Name)))
