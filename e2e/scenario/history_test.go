@@ -16,7 +16,8 @@ import (
 var readOnlyRoot = merge(`podTemplate: {spec: {
 	securityContext: {runAsNonRoot: true, runAsUser: 9999, seccompProfile: {type: RuntimeDefault}},
 	containers: [{name: flink-main-container,
-	  volumeMounts: [{name: data, mountPath: /data}, {name: tmp, mountPath: /tmp}, {name: log, mountPath: /opt/flink/log}],
+	  volumeMounts: [{name: data, mountPath: /data}, {name: tmp, mountPath: /tmp},
+		{name: log, mountPath: /opt/flink/log}],
 	  securityContext: {readOnlyRootFilesystem: true, allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}}}],
 	volumes: [{name: data, persistentVolumeClaim: {claimName: ` + stateClaim + `}},
 	  {name: tmp, emptyDir: {}}, {name: log, emptyDir: {}}]}}`)

@@ -275,14 +275,16 @@ var _ = Describe("The simulator", func() {
 				corev1.Container{Image: "counter:2"}).ContainerStatuses).To(HaveExactElements(
 				HaveField("ImageID", Not(BeEmpty())), HaveField("State.Waiting.Reason", "ImagePullBackOff")))
 
-			id, place := job.Attempts()[0].JobID, `"checkpointDir": "file:///cp", "name": "counter"`
+			id := job.Attempts()[0].JobID
 			search := `"jobId": "` + id + `", "folders": ["file:///cp/` + id + `"]`
+			const read = `{"history": {"checkpointDirs": ["file:///cp"], "name": "counter"}}`
+			write := `{"write": {"checkpointDir": "file:///cp", "entry": "1", "record": {"name": "counter", ` + search + `}}}`
 			Expect(ask("search", `{"search": {`+search+`}}`)).To(ContainSubstring(id + "/chk-"))
-			Expect(ask("early", `{"recall": {`+place+`}}`)).To(MatchJSON(`{"answer": {}}`))
-			Expect(ask("mark", `{"mark": {`+place+`, `+search+`}}`)).To(MatchJSON(`{"answer": {}}`))
-			Expect(ask("recall", `{"recall": {`+place+`}}`)).To(ContainSubstring(id + "/chk-"))
+			Expect(ask("early", read)).To(MatchJSON(`{"answer": {}}`))
+			Expect(ask("write", write)).To(MatchJSON(`{"answer": {}}`))
+			Expect(ask("read", read)).To(ContainSubstring(id + "/chk-"))
 			cluster.WithStorage(func(s *model.Storage) { s.Unreadable = true })
-			Expect(ask("late", `{"recall": {`+place+`}}`)).To(MatchJSON(`{"answer": {"error": "permission denied"}}`))
+			Expect(ask("late", read)).To(MatchJSON(`{"answer": {"error": "permission denied", "remote": true}}`))
 		})
 
 		It("holds a foreground deletion until the pods are gone", func() {

@@ -62,6 +62,7 @@ func read(resource v1beta1.JobResource, jobManager v1beta1.JobManagerDeploymentS
 		Preflight:     status.Preflight,
 		Lookup:        status.Lookup,
 		PathCheck:     status.PathCheck,
+		FolderCheck:   status.FolderCheck,
 		Run:           status.Run,
 		State:         status.State,
 		History:       status.History,

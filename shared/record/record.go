@@ -43,8 +43,8 @@ type Record struct {
 	Autoscaler    v1beta1.AutoscalerStatus
 	Snapshots     v1beta1.Snapshots
 	// Operation is zero if none is in progress.
-	Operation                    v1beta1.Operation
-	Preflight, Lookup, PathCheck v1beta1.HelperRequest
+	Operation                                 v1beta1.Operation
+	Preflight, Lookup, PathCheck, FolderCheck v1beta1.HelperRequest
 
 	// Job and JobManager are as last observed.
 	Job        v1beta1.JobStatus

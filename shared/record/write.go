@@ -14,6 +14,7 @@ func (r *Record) Write(resource v1beta1.JobResource, now time.Time) error {
 	status.Run, status.State, status.RestorePoints = r.Run, r.State, r.RestorePoints
 	status.JobStatus, *jobManagerStatus(resource) = r.Job, r.JobManager
 	status.Preflight, status.Lookup, status.PathCheck = r.Preflight, r.Lookup, r.PathCheck
+	status.FolderCheck = r.FolderCheck
 	status.Snapshots, status.Autoscaler = r.Snapshots, r.Autoscaler
 	status.History, status.PluginFault = r.History, r.PluginFault
 	status.Operation = nil

@@ -77,10 +77,9 @@ var _ = Describe("Advice", func() {
 
 		warnsOf("HA with no storage", Option("high-availability.storageDir", " "), rules.HAStorageMissing,
 			option("high-availability.type"), "storageDir"),
-		warnsOf("checkpoints that cannot be read", Option("execution.checkpointing.dir", "hdfs:///checkpoints"),
-			rules.StorageUnsearchable, option("execution.checkpointing.dir"), "file, s3, "),
-		admits("those of a stateless job",
-			All("job: {upgradeMode: stateless}", Option("execution.checkpointing.dir", "hdfs:///checkpoints"))),
+		admits("checkpoints that only Flink can read", Option("execution.checkpointing.dir", "hdfs:///checkpoints")),
+		admits("a stateless job's checkpoints in no folder of their own",
+			All("job: {upgradeMode: stateless}", Option("execution.checkpointing.create-subdir", "false"))),
 		warnsOf("checkpoints with no folder for the job", Option("execution.checkpointing.create-subdir", "false"),
 			rules.StorageUnsearchable, option("execution.checkpointing.create-subdir"), "another job"),
 		warnsOf("that option as Flink 1.19 spells it",

@@ -54,11 +54,13 @@ var metadataKeys = map[string]metadataKey{
 	v1beta1.AnnotationOverrides: onSides,
 	v1beta1.AnnotationApplied:   onSides,
 
-	v1beta1.LabelHelper:        onCluster,
-	v1beta1.LabelHAData:        onCluster,
-	v1beta1.AnnotationRun:      onCluster,
-	v1beta1.AnnotationGuarded:  onCluster,
-	v1beta1.AnnotationReplicas: onCluster,
+	v1beta1.LabelHelper:         onCluster,
+	v1beta1.LabelHAData:         onCluster,
+	v1beta1.LabelLastStatus:     onCluster,
+	v1beta1.AnnotationDeletedAt: onCluster,
+	v1beta1.AnnotationRun:       onCluster,
+	v1beta1.AnnotationGuarded:   onCluster,
+	v1beta1.AnnotationReplicas:  onCluster,
 }
 
 func checkSide(obj v1beta1.Object, _ string) metadataFault {

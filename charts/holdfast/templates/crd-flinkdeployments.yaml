@@ -877,6 +877,81 @@ spec:
                 description: Error is the present fault, if there is one.
                 type: string
                 x-kubernetes-preserve-unknown-fields: true
+              folderCheck:
+                description: FolderCheck is the trial of a new spec's checkpoint folder,
+                  while the deployed job runs on.
+                properties:
+                  done:
+                    description: Done is true once it is answered or given up.
+                    type: boolean
+                    x-kubernetes-preserve-unknown-fields: true
+                  failures:
+                    description: Failures tells of the attempts that gave no answer.
+                    properties:
+                      count:
+                        description: Count is their number.
+                        format: int64
+                        type: integer
+                        x-kubernetes-preserve-unknown-fields: true
+                      lastCause:
+                        description: LastCause is why it failed.
+                        type: string
+                        x-kubernetes-preserve-unknown-fields: true
+                      lastTime:
+                        description: LastTime is when the last was seen.
+                        format: date-time
+                        type: string
+                        x-kubernetes-preserve-unknown-fields: true
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  fault:
+                    description: Fault is what last kept its pod from starting.
+                    type: string
+                    x-kubernetes-preserve-unknown-fields: true
+                  path:
+                    description: Path is the savepoint or checkpoint that it is about,
+                      if any.
+                    type: string
+                    x-kubernetes-preserve-unknown-fields: true
+                  pod:
+                    description: Pod is the pod of the present attempt. It is stored
+                      before the pod is created.
+                    type: string
+                    x-kubernetes-preserve-unknown-fields: true
+                  podSince:
+                    description: PodSince is when that attempt began.
+                    format: date-time
+                    type: string
+                    x-kubernetes-preserve-unknown-fields: true
+                  queuedAt:
+                    description: QueuedAt is when it began to wait for such a slot,
+                      while it waits.
+                    format: date-time
+                    type: string
+                    x-kubernetes-preserve-unknown-fields: true
+                  refusal:
+                    description: Refusal is why the API server has refused that pod,
+                      if it has.
+                    type: string
+                    x-kubernetes-preserve-unknown-fields: true
+                  since:
+                    description: Since is when it was first asked, plus the time that
+                      it has waited for slots to run a pod.
+                    format: date-time
+                    type: string
+                    x-kubernetes-preserve-unknown-fields: true
+                  subject:
+                    description: Subject is a digest of the question. Another one
+                      starts it afresh.
+                    type: string
+                    x-kubernetes-preserve-unknown-fields: true
+                  throughFlink:
+                    description: ThroughFlink is true if the next attempt is to reach
+                      storage through the file systems in the job's image.
+                    type: boolean
+                    x-kubernetes-preserve-unknown-fields: true
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
               history:
                 description: History is where the resource stands in its job's history.
                 properties:

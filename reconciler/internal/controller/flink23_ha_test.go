@@ -30,7 +30,8 @@ var _ = Describe("An application with HA on Flink 2.3", func() {
 	})
 
 	It("is found under its new name, when it is deleted and created again", func(ctx SpecContext) {
-		w := withStorageSearch(ctx, flink23, Args("--unique-name"), Option(flinkconf.CheckpointInterval, "1h"), withoutPlugin,
+		w := withStorageSearch(ctx, flink23, Args("--unique-name"), Option(flinkconf.CheckpointInterval, "1h"),
+			withoutPlugin,
 			Option("execution.checkpointing.min-pause", "30s"))
 		w.untilReason(api.ReasonJobRunning)
 		run := w.runID()

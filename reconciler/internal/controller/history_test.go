@@ -116,7 +116,9 @@ var _ = Describe("A job's history", func() {
 			return w
 		}
 		carriesOn := func(w *world) { holds(w).apply(restoreFrom("latest")).untilRestarted().expectContinuous() }
-		suspended := func(w *world) *world { return w.apply(Suspend).untilReason(api.ReasonJobSuspended).forCheckpoints(5) }
+		suspended := func(w *world) *world {
+			return w.apply(Suspend).untilReason(api.ReasonJobSuspended).forCheckpoints(5)
+		}
 
 		It("of a running job", func(ctx SpecContext) {
 			w := searching(ctx)

@@ -168,7 +168,8 @@ var _ = Describe("A job with the plugin", func() {
 		Entry("with its plugins on a shared volume", Edit(func(fd *api.FlinkDeployment) {
 			fd.Spec.PodTemplate = api.NewPodTemplate(corev1.PodTemplateSpec{Spec: corev1.PodSpec{
 				Containers: []corev1.Container{{
-					Name: api.MainContainer, VolumeMounts: []corev1.VolumeMount{{Name: "jars", MountPath: "/opt/flink/plugins"}},
+					Name:         api.MainContainer,
+					VolumeMounts: []corev1.VolumeMount{{Name: "jars", MountPath: "/opt/flink/plugins"}},
 				}},
 				Volumes: []corev1.Volume{{Name: "jars", VolumeSource: corev1.VolumeSource{
 					NFS: &corev1.NFSVolumeSource{Server: "files", Path: "/jars"},
@@ -191,11 +192,12 @@ var _ = Describe("A job with the plugin", func() {
 				To(And(HaveField("Run.Plugin", api.PluginGuarding), HaveField("PluginFault", BeZero())))
 		})
 
-		DescribeTable("is started again without it, where there was no preflight", func(ctx SpecContext, edits ...Edit) {
-			w := withStorageSearch(ctx, edits...)
-			w.Publish(OldImage, model.OtherPluginFolder)
-			Expect(w.untilCheckpointed().get().Status.Run).To(lacksPlugin("FLINK_PLUGINS_DIR"))
-		}, Entry("on Flink 1.18", Version("v1_18"), Edit(noHA)), Entry("on Flink 2.3", flink23))
+		DescribeTable("is started again without it, where there was no preflight",
+			func(ctx SpecContext, edits ...Edit) {
+				w := withStorageSearch(ctx, edits...)
+				w.Publish(OldImage, model.OtherPluginFolder)
+				Expect(w.untilCheckpointed().get().Status.Run).To(lacksPlugin("FLINK_PLUGINS_DIR"))
+			}, Entry("on Flink 1.18", Version("v1_18"), Edit(noHA)), Entry("on Flink 2.3", flink23))
 	})
 })
 

@@ -46,7 +46,8 @@ var _ = Describe("A release that does not become stable", func() {
 		w.flink.troubled(model.Faults{CheckpointsHang: true, TasksFail: true}).untilReason(api.ReasonJobNotRunning)
 		exception := w.get().Status.Run.Failure
 		w.flink.troubled(model.Faults{CheckpointsHang: true}).untilReason(api.ReasonJobRunning)
-		Expect(w.untilReason(api.ReasonRolledBack).ready().Message).To(ContainSubstring("last failed with " + exception))
+		Expect(w.untilReason(api.ReasonRolledBack).ready().Message).
+			To(ContainSubstring("last failed with " + exception))
 	})
 
 	It("is at rest once reverted, and is tried again once edited", func(ctx SpecContext) {

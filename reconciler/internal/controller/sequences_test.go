@@ -174,11 +174,12 @@ var _ = Describe("Under default settings", Label("defaults"), func() {
 		})
 	})
 
-	It("a mistyped path does not leave a healthy job down, after abort and restore-from: latest", func(ctx SpecContext) {
-		w := searching(ctx).forCheckpoints(10).apply(restoreFrom(typoPath)).For(30 * time.Second)
-		w.apply(Annotate(api.AnnotationAbort, "1")).For(30 * time.Second)
-		goesOn(w.apply(restoreFrom("latest")), time.Minute)
-	})
+	It("a mistyped path does not leave a healthy job down, after abort and restore-from: latest",
+		func(ctx SpecContext) {
+			w := searching(ctx).forCheckpoints(10).apply(restoreFrom(typoPath)).For(30 * time.Second)
+			w.apply(Annotate(api.AnnotationAbort, "1")).For(30 * time.Second)
+			goesOn(w.apply(restoreFrom("latest")), time.Minute)
+		})
 
 	Describe("a running job is judged by the defaults that it was started with", func() {
 		It("when the operator's file turns HA on", func(ctx SpecContext) {

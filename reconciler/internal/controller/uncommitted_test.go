@@ -48,7 +48,9 @@ var _ = Describe("A savepoint that the job ran on from", func() {
 	DescribeTable("is passed over for the savepoint that the job started from, if it has no checkpoint yet",
 		func(ctx SpecContext, lose func(*world)) {
 			w := searching(ctx, noHA, slowCheckpoints).snapshots.startController().apply(release)
-			w.Until("the release", func() bool { return w.attempt().Image == NewImage && w.reason() == api.ReasonJobRunning })
+			w.Until("the release", func() bool {
+				return w.attempt().Image == NewImage && w.reason() == api.ReasonJobRunning
+			})
 			stoppedWith := w.attempt().RestoredFrom
 			w.snapshots.save("manual")
 			lose(w.For(2 * time.Second))

@@ -3,6 +3,7 @@ package gc
 import (
 	"context"
 	"fmt"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -13,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/holdfast-operator/holdfast/shared/api/v1beta1"
+	"github.com/holdfast-operator/holdfast/shared/history"
 )
 
 const pageSize = 500
@@ -52,6 +54,17 @@ func (r reader) candidates(ctx context.Context, namespace string) (found []candi
 	}
 	err = r.each(ctx, pods, namespace, collect(helperPod), client.HasLabels{v1beta1.LabelOwnerUID, v1beta1.LabelHelper})
 	return found, err
+}
+
+// lastStatuses returns those of resources that were deleted before a time.
+func (r reader) lastStatuses(ctx context.Context, namespace string, before time.Time) (old []candidate, err error) {
+	err = r.each(ctx, configMaps, namespace, func(cm metav1.Object) {
+		if deleted, known := history.DeletedAt(cm); known && deleted.Before(before) {
+			version := revision{cm.GetUID(), cm.GetResourceVersion()}
+			old = append(old, candidate{kind: configMaps, key: keyOf(cm), revision: version})
+		}
+	}, client.MatchingLabels{v1beta1.LabelLastStatus: "true"})
+	return old, err
 }
 
 // resources returns every FlinkDeployment, also those of other operators.

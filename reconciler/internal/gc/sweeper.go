@@ -91,13 +91,10 @@ func (s *Sweeper) Sweep(ctx context.Context) {
 	}
 	var garbage []candidate
 	for _, namespace := range watched {
-		garbage = append(garbage, r.findGarbage(ctx, namespace)...)
+		garbage = append(garbage, r.findGarbage(ctx, namespace, s.Clock.Now().Add(-current.GC.LastStatusAge))...)
 	}
 
 	now := s.Clock.Now()
-	for _, namespace := range watched {
-		r.expireLastStatuses(ctx, namespace, now.Add(-current.GC.LastStatusAge), current.GC.ReportOnly)
-	}
 	s.suspects = s.suspects.next(garbage, now)
 	for _, c := range garbage {
 		if due := s.suspects[c.revision].Add(current.GC.GracePeriod); now.Before(due) {
@@ -132,9 +129,14 @@ type round struct {
 	Tally
 }
 
-// findGarbage returns what nothing needs, in one namespace or in all.
-func (r *round) findGarbage(ctx context.Context, scope string) (garbage []candidate) {
-	ownerless, err := r.findOwnerless(ctx, scope)
+// findGarbage returns what nothing needs, in one namespace or in all. That includes the last statuses of resources
+// that were deleted before a time.
+func (r *round) findGarbage(ctx context.Context, scope string, deletedBefore time.Time) []candidate {
+	var ownerless map[string][]candidate
+	garbage, err := r.read.lastStatuses(ctx, scope, deletedBefore)
+	if err == nil {
+		ownerless, err = r.findOwnerless(ctx, scope)
+	}
 	if err != nil {
 		r.Failed = true
 		r.log.Error(err, "Could not sweep", "namespace", scope)

@@ -47,6 +47,14 @@ var _ = Describe("The sweep", func() {
 		}
 	})
 
+	It("removes the last status of a deleted resource after 30 days", func() {
+		last := newObject("ConfigMap", "holdfast-deleted-counter", v1beta1.LabelLastStatus+"=true")
+		last.Annotations = map[string]string{v1beta1.AnnotationDeletedAt: "1970-01-01T00:00:00Z"}
+		w := newWorld(last).sweepAfter(30*24*time.Hour - grace).outlastGrace()
+		Expect(w.objects).To(HaveLen(1))
+		Expect(w.sweepAfter(time.Second).outlastGrace().objects).To(BeEmpty())
+	})
+
 	DescribeTable("is not held up by",
 		func(other *object) { Expect(newWorld(haData(), other).outlastGrace().objects).To(ConsistOf(other)) },
 		Entry("a resource of that name in another namespace", in("ads", resource("counter", "other"))),
@@ -199,7 +207,7 @@ var _ = Describe("The sweep", func() {
 				newObject("ConfigMap", name+"-cluster-config-map", v1beta1.LabelOwnerUID+"="+name, isHA))
 		}
 		Expect(w.outlastGrace().objects).To(HaveLen(2 * fleet))
-		Expect(w.requests).To(HaveLen(3 + 1 + 3))
+		Expect(w.requests).To(HaveLen(1 + 3 + 1 + 3))
 		Expect(w.log).To(ConsistOf(ContainSubstring(`"inUse"=1200`)))
 	})
 

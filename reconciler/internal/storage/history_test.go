@@ -38,7 +38,8 @@ var _ = Describe("A history", func() {
 	byHelper := func(r history.Record, now int, dir, movedFrom string) {
 		GinkgoHelper()
 		entry := lookup.HelperEntry(r.Time.Time, minute(now), "pod")
-		Expect(ask(lookup.Query{Write: &lookup.Write{CheckpointDir: dir, Entry: entry, Record: r, MovedFrom: movedFrom}})).
+		Expect(ask(lookup.Query{Write: &lookup.Write{CheckpointDir: dir, Entry: entry, Record: r,
+			MovedFrom: movedFrom}})).
 			To(BeZero())
 	}
 	// mark writes the file of the first release, as that did.

@@ -121,7 +121,7 @@ var _ = Describe("A search", func() {
 			Expect(answer.Error).NotTo(ContainSubstring("hunter"))
 		},
 		Entry("a bad job id", v1beta1.JobID("a1"), "file:///a", "job id"),
-		Entry("other storage", job, "hdfs://me:hunter2@nn/a", "schemes"),
+		Entry("a password in a path that only Flink can read", job, "hdfs://me:hunter2@nn/a", "password"),
 		Entry("a relative path", job, "file:a", "absolute"),
 		Entry("a local path with a host", job, "file://data/a", "file:///"),
 		Entry("a path with no bucket", job, "s3:///a", "no bucket"),

@@ -26,7 +26,7 @@ func (listing) Stat(context.Context, string) (storage.File, error) {
 func (listing) Read(context.Context, string, int64, int64) ([]byte, error) {
 	return nil, fs.ErrNotExist
 }
-func (listing) Replace(context.Context, string, []byte) error { return fs.ErrPermission }
+func (listing) Write(context.Context, string, []byte) error { return fs.ErrPermission }
 
 func (l listing) search(ctx context.Context, options map[string]string, folders ...string) lookup.Answer {
 	return storage.Answer(ctx, lookup.Query{Options: options, Search: &lookup.Search{JobID: job, Folders: folders}},
@@ -40,7 +40,8 @@ var _ = Describe("An answer", func() {
 
 	It("says whether an error may be that of storage which Flink has its own way to", func() {
 		Expect(ask(lookup.Query{Check: "s3://state/savepoint"}).Remote).To(BeTrue())
-		Expect(ask(lookup.Query{Check: "file://host/savepoint"})).To(And(failWith("a host"), HaveField("Remote", false)))
+		Expect(ask(lookup.Query{Check: "file://host/savepoint"})).
+			To(And(failWith("a host"), HaveField("Remote", false)))
 	})
 
 	It("lists each folder once, without S3's entropy key, and only for checkpoints", func(ctx context.Context) {

@@ -55,6 +55,9 @@ type JobResourceStatus struct {
 	// PathCheck is the check of a path that the user has named, before the job's state is given up for it.
 	PathCheck HelperRequest `json:"pathCheck,omitzero"`
 
+	// FolderCheck is the trial of a new spec's checkpoint folder, while the deployed job runs on.
+	FolderCheck HelperRequest `json:"folderCheck,omitzero"`
+
 	// RestorePoints are the latest savepoints and checkpoints that the job has stopped at, newest first.
 	// One that Flink or Holdfast may have deleted is dropped.
 	RestorePoints []RestorePoint `json:"restorePoints,omitzero"`

@@ -947,6 +947,7 @@ func (in *JobResourceStatus) DeepCopyInto(out *JobResourceStatus) {
 	in.Preflight.DeepCopyInto(&out.Preflight)
 	in.Lookup.DeepCopyInto(&out.Lookup)
 	in.PathCheck.DeepCopyInto(&out.PathCheck)
+	in.FolderCheck.DeepCopyInto(&out.FolderCheck)
 	if in.RestorePoints != nil {
 		in, out := &in.RestorePoints, &out.RestorePoints
 		*out = make([]RestorePoint, len(*in))

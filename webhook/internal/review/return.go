@@ -22,7 +22,8 @@ func (r Reviewer) comesBack(ctx context.Context, created v1beta1.Object, change 
 		return "the job will carry on from the state of the deleted resource of this name: " + last.Where()
 	case last.HasSpentRestore(created):
 		return fmt.Sprintf("the job will be held: a deleted resource of this name has left %s, and has used this "+
-			"value of %s. To go on, run: %s", last.Where(), v1beta1.AnnotationRestoreFrom, plan.RecoverCommand(created, ""))
+			"value of %s. To go on, run: %s", last.Where(), v1beta1.AnnotationRestoreFrom,
+			plan.RecoverCommand(created, ""))
 	case change.RestoreFrom != "", last.Prior(plan.InitialPath(change.To.Spec)).Superseded:
 		return ""
 	default:

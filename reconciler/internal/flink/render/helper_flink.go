@@ -90,6 +90,9 @@ func (c Cluster) runInFlink(pod *corev1.Pod, container *corev1.Container, image 
 	main := mainContainer(c.Deployment.Spec.Template.Spec.DeepCopy())
 	container.Image, container.ImagePullPolicy = main.Image, main.ImagePullPolicy
 	container.Command = []string{cmp.Or(c.options()[flinkconf.EntryPath], defaultEntryPath)}
+	if i := slices.IndexFunc(main.Env, func(v corev1.EnvVar) bool { return v.Name == entryVariable }); i >= 0 {
+		container.Command = []string{main.Env[i].Value} // The look-up reads the Secrets itself.
+	}
 	container.Args = []string{lookup.Program, lookup.Command}
 	container.Resources.Limits[corev1.ResourceCPU] = resource.MustParse("1") // It starts three JVMs.
 

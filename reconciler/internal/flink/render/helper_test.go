@@ -10,6 +10,7 @@ import (
 	"github.com/holdfast-operator/holdfast/reconciler/internal/flink/render"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/storage/lookup"
 	"github.com/holdfast-operator/holdfast/shared/api/v1beta1"
+	"github.com/holdfast-operator/holdfast/shared/flinkconf"
 )
 
 var _ = Describe("A helper pod", func() {
@@ -43,6 +44,33 @@ var _ = Describe("A helper pod", func() {
 	It("never gives up a user that the template names", func() {
 		Expect(formsOf(rendered(`podTemplate: {spec: {securityContext: {runAsUser: 9999}, ` + withClaim + `}}`))).
 			To(HaveLen(1))
+	})
+
+	Describe("in the job's image", func() {
+		cluster := func() render.Cluster {
+			return rendered(`flinkConfiguration: {oss.endpoint: there, kafka.password: hunter2, oss.accessKeySecret: "secretKeyRef:oss/key"}`,
+				`podTemplate: {spec: {initContainers: [{name: fetch, image: tools}], `+withClaim+`}}`)
+		}
+
+		It("has the options of the storage that it reads, and no other secret", func() {
+			pod := cluster().FlinkLookupPod(helper, "reconciler", lookup.Query{Check: "oss://state/a"},
+				flinkconf.Config{"oss.accessKeySecret": "secretKeyRef:oss/key"})
+			Expect(pod.Spec.Containers[0].Command).To(HaveExactElements("/docker-entrypoint.sh"))
+			env := pod.Spec.Containers[0].Env
+			Expect(lookup.DecodeQuery(env[len(env)-1].Value)).To(HaveField("Options", And(
+				HaveKey("oss.endpoint"), HaveKey("oss.accessKeySecret"), Not(HaveKey("kafka.password")))))
+			Expect(pod.Spec.InitContainers).
+				To(HaveExactElements(HaveField("Name", "fetch"), HaveField("Image", "reconciler")))
+		})
+
+		It("tests the plugin with no account, volume or init container of the job's", func() {
+			pod := cluster().PluginTestPod(helper, cluster().Images(), "reconciler")
+			Expect(pod.Spec.AutomountServiceAccountToken).To(HaveValue(BeFalse()))
+			Expect(pod.Spec.Volumes).To(HaveEach(HaveField("EmptyDir", Not(BeNil()))))
+			Expect(pod.Spec.InitContainers).To(HaveLen(1))
+			Expect(pod.Spec.Containers).To(HaveExactElements(HaveField("Image", "tools"),
+				HaveField("VolumeMounts", ContainElement(HaveField("MountPath", "/opt/flink/plugins/holdfast")))))
+		})
 	})
 
 	It("has the profiles of Flink's container, and none of a sidecar's", func() {

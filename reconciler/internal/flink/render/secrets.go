@@ -25,6 +25,8 @@ const (
 	// startDir has the folders that start.sh knows: secrets, which is [lookup.SecretsDir], and conf.
 	startDir        = "/opt/holdfast"
 	startScriptPath = startDir + "/bin/" + startScriptFile
+	// entryVariable has the image's entry script, in a pod that begins with the start script.
+	entryVariable = "HOLDFAST_ENTRY"
 )
 
 // checkSecretRefs reports the references that cannot be, and drops them, so that nothing reads one for a value.
@@ -69,7 +71,7 @@ func (b podBuilder) deliverSecrets(pod *corev1.PodTemplateSpec) *corev1.PodTempl
 	m.main.Env = append(m.main.Env,
 		corev1.EnvVar{Name: "HOLDFAST_DIR", Value: startDir},
 		corev1.EnvVar{Name: "HOLDFAST_CONF_DIR", Value: b.confDir()},
-		corev1.EnvVar{Name: "HOLDFAST_ENTRY", Value: b.entryPath()},
+		corev1.EnvVar{Name: entryVariable, Value: b.entryPath()},
 	)
 	return pod
 }

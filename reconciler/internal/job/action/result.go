@@ -92,6 +92,7 @@ const (
 	Preflight Helper = 1 << iota
 	Lookup
 	PathCheck
+	FolderCheck
 )
 
 // Has reports whether a set has one of the others.

@@ -12,6 +12,7 @@ import (
 	"github.com/holdfast-operator/holdfast/reconciler/internal/job/action"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/job/gate"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/job/jobtest"
+	"github.com/holdfast-operator/holdfast/reconciler/internal/job/runrecord"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/job/view"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/outcome"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/storage/lookup"
@@ -64,6 +65,12 @@ func storageHas(answer lookup.Answer) jobtest.Edit {
 	}
 }
 
+// proven has the job run with the plugin and a record, so that preflight need not try those out.
+func proven(j *view.Job) {
+	j.Record.Run.Plugin = v1beta1.PluginGuarding
+	j.Record.History = v1beta1.History{Folder: runrecord.Folder(j.Deployed), Recorded: "digest"}
+}
+
 func dryRun(faults ...string) jobtest.Edit {
 	return func(j *view.Job) { j.Answers.DryRun = &view.DryRunResult{Faults: faults} }
 }
@@ -113,7 +120,8 @@ var _ = Describe("a running job", func() {
 		Entry("a restore passes once its path is found", passes, restoreFrom(path), found),
 		Entry("a restore from a missing path is held", failed, restoreFrom(path), storageHas(lookup.Answer{})),
 		Entry("a restore from unreadable storage is held", failed, restoreFrom(path), unreadable, checked, later),
-		Entry("a redeploy from a missing path is held", failed, redeploy, dryRun(), storageHas(lookup.Answer{})),
+		Entry("a redeploy from a missing path is held", failed, redeploy, proven, dryRun(),
+			storageHas(lookup.Answer{})),
 	)
 
 	It("is not restored from a path that has yet to be found", func() {
@@ -140,7 +148,8 @@ var _ = Describe("a running job", func() {
 
 var _ = Describe("a first start", func() {
 	newest := &v1beta1.RestorePoint{Path: path, CheckpointID: 7}
-	leftState := storageHas(lookup.Answer{JobID: jobtest.JobID, Newest: newest})
+	left := v1beta1.PriorState{JobID: jobtest.JobID, Newest: newest}
+	leftState := storageHas(lookup.Answer{Prior: &lookup.Prior{PriorState: left}})
 	leftHAData := func(j *view.Job) {
 		j.Seen.PriorHA = []view.PriorHA{{JobID: "other", Data: plan.HAData{Presence: plan.Present, CheckpointID: 9}}}
 	}
@@ -157,7 +166,11 @@ var _ = Describe("a first start", func() {
 		Entry("it is held by HA data", priorFound, leftHAData),
 		Entry("it passes if the user gives that state up", passes, restoreFrom("empty"), leftState),
 		Entry("it is held if the earlier resource acted on that value", priorFound, restoreFrom("empty"),
-			storageHas(lookup.Answer{JobID: jobtest.JobID, Newest: newest, SpentRestore: "empty"})),
+			storageHas(lookup.Answer{Prior: &lookup.Prior{PriorState: left, SpentRestore: "empty"}})),
+		Entry("it is held if another kind of resource has gone further", priorFound, restoreFrom("latest"),
+			storageHas(lookup.Answer{Prior: &lookup.Prior{
+				PriorState: v1beta1.PriorState{JobID: jobtest.JobID, Newest: newest, Rival: newest},
+			}})),
 		Entry("it is held if two jobs may be the latest", priorFound, restoreFrom("latest"), leftHAData, leftState),
 		Entry("it is held while storage cannot be read", v1beta1.ReasonStorageUnreadable,
 			unreadable, checked, later, dryRun()),

@@ -3,6 +3,7 @@ package gate
 import (
 	"fmt"
 
+	"github.com/holdfast-operator/holdfast/reconciler/internal/job/action"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/job/annotation"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/job/driver"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/job/helperpod"
@@ -20,16 +21,21 @@ func HistoryWritable(in Input) Result {
 	if !needsPreflight(in.Job, in.Target) || !runrecord.KeptUnder(in.Job, wanted) || provenWritable(in) {
 		return r
 	}
-	r.Record, _, r.Requests = helperpod.Lookup(in.Job, helperpod.Query{
-		Spec: wanted, Drafter: driver.Of(in.Subject), Subject: []string{"trial", fmt.Sprint(in.Resource.GetGeneration())},
+	var answer *lookup.Answer
+	r.Record, answer, r.Requests = helperpod.Ask(in.Job, action.FolderCheck, helperpod.Query{
+		Spec: wanted, Drafter: driver.Of(in.Subject),
+		Subject: []string{"trial", fmt.Sprint(in.Resource.GetGeneration())},
 		Build: func(j view.Job) lookup.Query {
 			trial := runrecord.Of(j)
 			trial.Tentative, trial.SeeAlso = true, j.Record.History.Folder
 			return lookup.Query{Write: runrecord.Write(j, trial, runrecord.Folder(wanted))}
 		},
 	})
-	switch cause, lasting := helperpod.LookupFailure(r.Job, wanted); {
-	case r.Record.Lookup.Done, annotation.SkipsFailedLookup(r.Job):
+	check := &r.Record.FolderCheck
+	switch cause, lasting := helperpod.Failure(r.Job, *check, wanted); {
+	case answer != nil:
+		*check = helperpod.Done(*check)
+	case check.Done, annotation.SkipsLookup(in.Job) && check.Failures.Count > 0:
 	case lasting:
 		r.Hold = outcome.Stallf(v1beta1.ReasonPreflightFailed,
 			"The job is left as it is, since its history could not be written in the new spec's checkpoint folder: %s. "+
@@ -47,5 +53,6 @@ func provenWritable(in Input) bool {
 	if at.Folder != runrecord.Folder(in.Target.To) {
 		return false
 	}
-	return at.Recorded != "" || in.Plan(in.Target).Source == v1beta1.SourceHAData || driver.GetsPlugin(in.Job, in.Target)
+	return at.Recorded != "" || in.Plan(in.Target).Source == v1beta1.SourceHAData || driver.GetsPlugin(in.Job,
+		in.Target)
 }

@@ -91,8 +91,8 @@ var _ = Describe("Lookup", func() {
 	)
 
 	It("returns an answer once", func() {
-		j, answer, _ := search(job(asked, answered(lookup.Answer{JobID: jobtest.JobID})), "subject")
-		Expect(answer).To(HaveField("JobID", jobtest.JobID))
+		j, answer, _ := search(job(asked, answered(lookup.Answer{Checkpointed: true})), "subject")
+		Expect(answer).To(HaveField("Checkpointed", true))
 		_, answer, _ = search(j, "subject")
 		Expect(answer).To(BeNil())
 	})

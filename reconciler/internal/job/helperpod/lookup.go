@@ -71,7 +71,11 @@ func Ask(j view.Job, kind action.Helper, query Query) (record.Record, *lookup.An
 
 // LookupFailure returns why storage cannot be read, and whether that has lasted long enough to report.
 func LookupFailure(j view.Job, spec *settings.Resolved) (cause string, lasting bool) {
-	request := j.Record.Lookup
+	return Failure(j, j.Record.Lookup, spec)
+}
+
+// Failure is [LookupFailure] for any request.
+func Failure(j view.Job, request v1beta1.HelperRequest, spec *settings.Resolved) (cause string, lasting bool) {
 	return cmp.Or(request.Refusal, request.Failures.LastCause, unfinished),
 		request.Failures.Count >= Attempts || Overdue(j, request, spec)
 }

@@ -17,7 +17,7 @@ import (
 )
 
 // kinds are all the requests in a status.
-var kinds = []action.Helper{action.Preflight, action.Lookup, action.PathCheck}
+var kinds = []action.Helper{action.Preflight, action.Lookup, action.PathCheck, action.FolderCheck}
 
 // requestOf returns one kind of request in a record.
 func requestOf(rec *record.Record, kind action.Helper) *v1beta1.HelperRequest {
@@ -26,6 +26,8 @@ func requestOf(rec *record.Record, kind action.Helper) *v1beta1.HelperRequest {
 		return &rec.Preflight
 	case action.Lookup:
 		return &rec.Lookup
+	case action.FolderCheck:
+		return &rec.FolderCheck
 	default:
 		return &rec.PathCheck
 	}

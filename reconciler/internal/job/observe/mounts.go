@@ -30,7 +30,7 @@ func (o *Observer) ExplainMounts(ctx context.Context, s view.Subject, cluster *v
 		cluster.Pods[i].Fault = o.mountFault(ctx, s, cluster.Pods[i].Object)
 	}
 	cluster.SessionPod = o.sessionPodFault(ctx, s, overdue)
-	for _, request := range []v1beta1.HelperRequest{s.Record.Lookup, s.Record.PathCheck} {
+	for _, request := range []v1beta1.HelperRequest{s.Record.Lookup, s.Record.PathCheck, s.Record.FolderCheck} {
 		i := slices.IndexFunc(cluster.Helpers, func(h view.Helper) bool {
 			return h.Name == request.Pod && h.Scheduled && !h.Pulled
 		})

@@ -117,6 +117,9 @@ func helperOf(pod *corev1.Pod, s view.Subject) view.Helper {
 			h.Fault = view.Fault{
 				Reason: end.Reason, Detail: fmt.Sprintf("container %s ended with exit code %d", c.Name, end.ExitCode),
 			}
+			if end.Reason == "StartError" { // The message is then the runtime's.
+				h.Fault.Detail += ": " + end.Message
+			}
 		}
 	}
 	if why := unschedulable(status); why != "" {

@@ -45,8 +45,9 @@ func ownedPods(ctx context.Context, r client.Reader, s view.Subject) ([]corev1.P
 
 	// A JobManager that loses its labels is also let go by its ReplicaSet, and a helper never had
 	// one. A TaskManager goes with its owner.
-	for _, name := range append([]string{s.Record.Preflight.Pod, s.Record.Lookup.Pod, s.Record.PathCheck.Pod},
-		s.Record.Run.JobManagers...) {
+	rec := s.Record
+	helpers := []string{rec.Preflight.Pod, rec.Lookup.Pod, rec.PathCheck.Pod, rec.FolderCheck.Pod}
+	for _, name := range append(helpers, rec.Run.JobManagers...) {
 		if name == "" || slices.ContainsFunc(pods, func(pod corev1.Pod) bool { return pod.Name == name }) {
 			continue
 		}

@@ -27,7 +27,8 @@ func Folder(spec *settings.Resolved) string {
 
 // KeptUnder reports whether the job has a history under a spec. That of a blue/green deployment is the active side's.
 func KeptUnder(j view.Job, spec *settings.Resolved) bool {
-	stateful := spec.Spec.Job.NamedMode().Keeps(j.Record.State) || plan.KeepsState(spec, j.Record.State) && !spec.Batch()
+	stateful := spec.Spec.Job.NamedMode().Keeps(j.Record.State) || plan.KeepsState(spec,
+		j.Record.State) && !spec.Batch()
 	return j.Image != "" && stateful && j.Record.Job.JobID != "" && !j.IsStandby() && Folder(spec) != ""
 }
 
@@ -67,7 +68,8 @@ func Digest(j view.Job) string {
 	}
 	sum := sha256.Sum256(fmt.Appendln(nil,
 		at.Time.Unix(), at.Folder, at.MovedFrom, history.NameOf(j.Resource), j.Record.Job.JobID, state.CheckpointRoot,
-		j.Deployed.Option(flinkconf.SavepointDir), base, pastBase(j), keepsCheckpoints(j), tentative(j), spentRestore(j)))
+		j.Deployed.Option(flinkconf.SavepointDir), base, pastBase(j), keepsCheckpoints(j), tentative(j),
+		spentRestore(j)))
 	return hex.EncodeToString(sum[:8])
 }
 

@@ -141,7 +141,8 @@ func searchQuery(j view.Job, t view.Target, searches bool) helperpod.Query {
 	return helperpod.Query{
 		Spec: t.To, Drafter: driver.Of(j.Subject),
 		Subject: []string{
-			"search", j.Record.Run.ID, string(j.Record.Job.JobID), fmt.Sprint(t.Generation, searches), string(t.RestoreFrom),
+			"search", j.Record.Run.ID, string(j.Record.Job.JobID), fmt.Sprint(t.Generation, searches),
+			string(t.RestoreFrom),
 		},
 		Build: func(j view.Job) (query lookup.Query) {
 			if searches {

@@ -131,6 +131,7 @@ var _ = DescribeTable("a stop with a savepoint counts as newer state, and once i
 var _ = DescribeTable("Search",
 	func(answer lookup.Answer, trusted bool) {
 		j := running(searchable, silent)
+		j.Record.JobManager, j.Seen.HA = v1beta1.JobManagerMissing, plan.HAData{Presence: plan.Absent}
 		rec, t, waiting, _ := state.Search(j, jobtest.Target(j))
 		Expect(waiting.Reason).To(Equal(v1beta1.ReasonSearching))
 

@@ -11,7 +11,6 @@ import (
 
 	"github.com/holdfast-operator/holdfast/reconciler/internal/storage"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/storage/lookup"
-	"github.com/holdfast-operator/holdfast/shared/plan"
 )
 
 // optionsFor sends every kind of storage to one host.
@@ -24,9 +23,9 @@ func optionsFor(host string) storage.Options {
 }
 
 var _ = Describe("Open", func() {
-	It("knows every scheme that the reconciler takes for readable", func(ctx context.Context) {
+	It("knows every scheme that the reconciler reads without Flink", func(ctx context.Context) {
 		options := optionsFor(serve(http.NotFound))
-		for _, scheme := range plan.ReadableSchemes {
+		for _, scheme := range lookup.BuiltInSchemes {
 			at := storage.Location{Scheme: scheme, Authority: "state"}
 			if strings.HasPrefix(scheme, "wasb") || strings.HasPrefix(scheme, "abfs") {
 				at.Authority += "@flink.storage.test"

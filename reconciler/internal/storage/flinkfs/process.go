@@ -62,7 +62,8 @@ func Start(ctx context.Context, in Installation, options map[string]string) (*Se
 		return nil, err
 	}
 	var output bytes.Buffer
-	cmd := exec.CommandContext(ctx, "bash", "-c", startScript, filepath.Join(in.Home, "bin", "flink"), in.Jar, serverClass)
+	cmd := exec.CommandContext(ctx, "bash", "-c", startScript, filepath.Join(in.Home, "bin", "flink"), in.Jar,
+		serverClass)
 	cmd.Env = append(os.Environ(), "FLINK_CONF_DIR="+confDir, "TMPDIR="+in.WorkDir)
 	cmd.ExtraFiles, cmd.Stderr = []*os.File{requestsOut, repliesIn}, &output
 	if err := errors.Join(cmd.Start(), requestsOut.Close(), repliesIn.Close()); err != nil {

@@ -30,13 +30,13 @@ type Flink struct {
 	TestPlugin bool `json:"testPlugin,omitempty"`
 }
 
-// builtIn are the schemes that the reconciler's image can read. That takes milliseconds, and Flink takes seconds.
-var builtIn = []string{"file", "s3", "s3a", "s3p", "gs", "wasb", "wasbs", "abfs", "abfss"}
+// BuiltInSchemes are those that the reconciler's image can read. That takes milliseconds, and Flink takes seconds.
+var BuiltInSchemes = []string{"file", "s3", "s3a", "s3p", "gs", "wasb", "wasbs", "abfs", "abfss"}
 
 // NeedsFlink reports whether a location can only be read through Flink's file systems.
 func NeedsFlink(location string) bool {
 	scheme, _, _ := strings.Cut(location, ":")
-	return plan.Readable(location) && !slices.Contains(builtIn, strings.ToLower(scheme))
+	return plan.Readable(location) && !slices.Contains(BuiltInSchemes, strings.ToLower(scheme))
 }
 
 // Locations returns the places that a query is sure to read or write. A history may lead to others.
