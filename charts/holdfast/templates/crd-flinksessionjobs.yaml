@@ -696,6 +696,11 @@ spec:
                       record there leads to the new one.
                     type: string
                     x-kubernetes-preserve-unknown-fields: true
+                  owner:
+                    description: Owner is the UID of the resource that last knew its
+                      place. On any other, the status is a copy.
+                    type: string
+                    x-kubernetes-preserve-unknown-fields: true
                   recorded:
                     description: Recorded is a digest of its latest record. It is
                       absent while its run has none.

@@ -7,6 +7,7 @@ import (
 	. "github.com/onsi/gomega"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/holdfast-operator/holdfast/e2e/sim/model"
 	. "github.com/holdfast-operator/holdfast/reconciler/internal/simtest"
@@ -96,6 +97,12 @@ var _ = Describe("A job's history", func() {
 			carriesOnElsewhere(w.For(20*time.Second), withoutPlugin)
 		})
 
+		It("keeps a job running that has never had a record", func(ctx SpecContext) {
+			w := running(ctx).storage.setUnreadable(true)
+			w.reconciler.Image = searchImage
+			Expect(w.apply(release).untilReason(api.ReasonPreflightFailed).job.Attempts()).To(HaveLen(1))
+		})
+
 		It("in a new folder keeps the job running", func(ctx SpecContext) {
 			w := searching(ctx).storage.setUnreadable(true).apply(otherDir).untilReason(api.ReasonPreflightFailed)
 			Expect(w.job.Attempts()).To(HaveLen(1))
@@ -131,6 +138,23 @@ var _ = Describe("A job's history", func() {
 			carriesOn(outdated(w.untilRestarted(), backup))
 		})
 
+		It("that was created suspended, and has never run", func(ctx SpecContext) {
+			w := withStorageSearch(ctx, Suspend).untilReason(api.ReasonJobSuspended).For(5 * time.Second)
+			carriesOn(outdated(w, w.get()).apply(Resume))
+		})
+
+		DescribeTable("that Git gives a choice which the later run has acted on", func(ctx SpecContext, choice Edit) {
+			w := searching(ctx).storage.putForeignSavepoint()
+			backup := w.get()
+			w.job.AllowRewind()
+			w.apply(choice).untilRestarted().forCheckpoints(30)
+			holds(restoreCopy(loseKubernetes(w), backup).apply(choice)).apply(restoreFrom("latest")).untilRestarted()
+			w.expectNoRewind(1)
+		},
+			Entry("restore-from", restoreFrom("empty")),
+			Entry("a redeploy", redeployFrom(foreignPath)),
+		)
+
 		It("whose folder has been changed since", func(ctx SpecContext) {
 			w := suspended(searching(ctx))
 			outdated(w, w.get()).apply(otherDir).For(30 * time.Second)
@@ -154,6 +178,29 @@ var _ = Describe("A job's history", func() {
 			outdated(w, w.get())
 			carriesOn(w.apply(Resume, Annotate(api.AnnotationSkipLookup, string(w.get().UID))))
 		})
+	})
+
+	It("takes a copy past the HA data that was restored with it", func(ctx SpecContext) {
+		w := searching(ctx, Mode(LastState), Option("state.checkpoints.num-retained", "100"))
+		backup, pointers := w.get(), &corev1.ConfigMap{}
+		key := client.ObjectKey{Namespace: Key.Namespace, Name: w.flink.jobMap()}
+		Expect(w.Client.Get(ctx, key, pointers)).To(Succeed())
+		loseKubernetes(w.forCheckpoints(10))
+		pointers.ResourceVersion = ""
+		Expect(w.Client.Create(ctx, pointers)).To(Succeed())
+		restoreCopy(w, backup).untilRestarted().expectContinuous()
+	})
+
+	It("holds a job that had finished, on its first run", func(ctx SpecContext) {
+		w := searching(ctx).flink.finish().untilReason(api.ReasonJobFinished).For(10 * time.Second)
+		Expect(loseKubernetes(w).Client.Create(ctx, Counter())).To(Succeed())
+		Expect(w.untilReason(api.ReasonPriorStateFound).ready().Message).To(ContainSubstring("cannot find"))
+	})
+
+	It("is searched for a recovery while a new folder is being tried", func(ctx SpecContext) {
+		w := searching(ctx, noHA)
+		w.Publish(NewImage, model.Unpullable)
+		w.apply(Image(NewImage), otherDir).flink.crash().untilRestarted().expectContinuous()
 	})
 
 	It("does not hold a copy that is current", func(ctx SpecContext) {

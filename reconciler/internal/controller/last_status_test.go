@@ -54,8 +54,16 @@ var _ = Describe("The last status of a deleted resource", func() {
 	})
 
 	It("holds when the search of storage is skipped", func(ctx SpecContext) {
-		w := searching(ctx).forCheckpoints(5).again().storage.setUnreadable(true).untilReason(api.ReasonStorageUnreadable)
+		w := searching(ctx).forCheckpoints(5).again().storage.setUnreadable(true)
+		w.untilReason(api.ReasonStorageUnreadable)
 		w.apply(advisedSkip(w.ready().Message, "flinkdeployment/counter")).untilReason(api.ReasonPriorStateFound)
+		w.apply(restoreFrom("latest")).untilRestarted().expectContinuous()
+	})
+
+	It("holds after a suspend that could not search storage", func(ctx SpecContext) {
+		w := searching(ctx, noHA).storage.setUnreadable(true).flink.crash().apply(Suspend)
+		w.untilReason(api.ReasonJobSuspended).storage.setUnreadable(false)
+		w.again(otherDir).untilReason(api.ReasonPriorStateFound)
 		w.apply(restoreFrom("latest")).untilRestarted().expectContinuous()
 	})
 

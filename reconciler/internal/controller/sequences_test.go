@@ -73,7 +73,8 @@ var _ = Describe("Under default settings", Label("defaults"), func() {
 		})
 		It("when the operator's default folder changes", func(ctx SpecContext) {
 			w := withDefaults(ctx, flinkconf.Config{flinkconf.CheckpointDir: "s3://state/a"}, noDir)
-			isHeld(w.configure(flinkconf.Config{flinkconf.CheckpointDir: "s3://state/b"}).forCheckpoints(10).again(noDir))
+			w.configure(flinkconf.Config{flinkconf.CheckpointDir: "s3://state/b"})
+			isHeld(w.forCheckpoints(10).again(noDir))
 		})
 		It("when no look-up could write for five minutes, long before the deletion", func(ctx SpecContext) {
 			w := searching(ctx).forCheckpoints(5).apply(release).storage.outage(340).For(5 * time.Minute)

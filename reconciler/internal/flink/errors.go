@@ -21,8 +21,12 @@ func (e *StatusError) Error() string {
 // noFileSystem is what Flink says of a scheme that no plugin serves. The cause of that only speaks of Hadoop.
 const noFileSystem = "Could not find a file system implementation for scheme "
 
-// NoPlugin is in the root cause of a job that was to start through the plugin, where that has not loaded.
-const NoPlugin = noFileSystem + "'holdfast'"
+// LacksPlugin reports whether a root cause is that of a start through a plugin that has not loaded, or from which
+// the job's code has taken its options.
+func LacksPlugin(cause string) bool {
+	return strings.Contains(cause, noFileSystem+"'holdfast'") ||
+		strings.Contains(cause, "were set up without the option holdfast.start.")
+}
 
 // RootCause returns the first line of the last cause in a stack trace, which is the user's own.
 func RootCause(trace string) string {

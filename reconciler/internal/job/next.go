@@ -57,8 +57,7 @@ var phases = operation.Phases{
 	v1beta1.PhaseCancelling:   operation.AwaitCancel,    // TearingDown; Pending if the cluster is lost
 	v1beta1.PhaseTearingDown:  operation.TearDown,       // Stopped
 	v1beta1.PhaseStopped:      operation.ChooseState,    // Starting; Steady for a suspend; TearingDown if a pod is back
-	v1beta1.PhaseStarting:     operation.Start,          // Steady,
-		once the start has been observed; TearingDown for a copy
+	v1beta1.PhaseStarting:     operation.Start,          // Steady, once the start is seen; TearingDown for a copy
 }
 
 // Next is the whole decision.

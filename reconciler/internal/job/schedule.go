@@ -118,7 +118,8 @@ func hasDeadline(step Step, spec *settings.Resolved) bool {
 	rec := &step.Record
 	searching := rec.Lookup.Subject != "" && !rec.Lookup.Done && rec.Lookup.QueuedAt.IsZero()
 	becomingStable := rec.Job.State == v1beta1.JobRunning && !rec.Stable && !spec.Checkpoints()
-	helperAtWork := rec.PathCheck.Pod != "" || rec.FolderCheck.Pod != "" || searching && step.Outcome.Health != outcome.Stalled
+	checking := rec.PathCheck.Pod != "" || rec.FolderCheck.Pod != ""
+	helperAtWork := checking || searching && step.Outcome.Health != outcome.Stalled
 	return helperAtWork || becomingStable || rec.Operation.Type == v1beta1.OperationDelete
 }
 

@@ -73,33 +73,54 @@ func (s *store) lastRun(ctx context.Context, q lookup.ReadHistory, name string) 
 }
 
 func (s *store) lastRunIn(ctx context.Context, place lookup.Place) (last *run, _ error) {
-	marker, written, err := s.readRecord(ctx, place, place.Marker())
-	if err != nil {
-		return nil, err
-	}
-	if marker != nil {
-		marker.Time = metav1.NewTime(written)
-		last = &run{Record: *marker, marker: true}
-	}
 	entries, err := s.listRecords(ctx, place)
 	if err != nil {
 		return nil, err
 	}
-	for i, entry := range entries {
+	for i := 0; i < len(entries) && last == nil; i++ {
 		if i == MaxRecordsPassed {
 			return nil, fmt.Errorf("the last %d records in %s lead to no state: delete them", i, place.Folder())
 		}
-		r, _, err := s.readRecord(ctx, place, place.File(entry))
-		if errors.Is(err, errEmpty) || err == nil && r == nil {
-			continue // It was never finished, and so its run never began.
-		} else if err != nil {
+		r, err := s.readEntry(ctx, place, entries[i])
+		if err == nil && r != nil {
+			last, err = s.ifItCounts(ctx, *r)
+		}
+		if err != nil {
 			return nil, err
 		}
-		if found, err := s.ifItCounts(ctx, *r); err != nil || found != nil {
-			return later(found, last), err
+	}
+	return s.orMarker(ctx, place, entries, last)
+}
+
+// orMarker returns the first release's marker if that is later than the last record, as while another Kubernetes
+// cluster still has that release. Its time is its file's, which a copy of the storage renews. So it is outdated once
+// a record names its job.
+func (s *store) orMarker(ctx context.Context, place lookup.Place, entries []string, last *run) (*run, error) {
+	found, written, err := s.readRecord(ctx, place, place.Marker())
+	if found == nil {
+		return last, err
+	}
+	found.Time = metav1.NewTime(written)
+	marker := &run{Record: *found, marker: true}
+	if later(last, marker) == last {
+		return last, nil
+	}
+	for i := 0; i < len(entries) && last != nil; i++ {
+		r, err := s.readEntry(ctx, place, entries[len(entries)-1-i])
+		if err != nil || r != nil && (r.JobID == found.JobID || r.Base != nil && r.Base.JobID == found.JobID) {
+			return last, err
 		}
 	}
-	return last, nil
+	return marker, nil
+}
+
+// readEntry returns nil for a record that was never finished. Its run never began.
+func (s *store) readEntry(ctx context.Context, place lookup.Place, entry string) (*history.Record, error) {
+	r, _, err := s.readRecord(ctx, place, place.File(entry))
+	if errors.Is(err, errEmpty) {
+		err = nil
+	}
+	return r, err
 }
 
 // ifItCounts returns nil for a tentative record whose job has no snapshot.

@@ -127,6 +127,13 @@ var _ = Describe("A history", func() {
 		Entry("or if it is of the same job", otherJob, 3, otherJob, ""),
 	)
 
+	It("goes past a marker whose job it has, though a copy of the storage has made that new", func() {
+		add(runOf(job, 1))
+		add(runOf(otherJob, 2))
+		mark(job, 9)
+		Expect(read()).To(HaveField("JobID", otherJob))
+	})
+
 	It("may be only that marker", func() {
 		mark(job, 1)
 		checkpoint(job, 2)

@@ -1,6 +1,9 @@
 package v1beta1
 
-import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+)
 
 // History is where a resource stands in its job's history, which is kept beside the checkpoints.
 type History struct {
@@ -12,6 +15,8 @@ type History struct {
 	MovedFrom string `json:"movedFrom,omitempty"`
 	// Recorded is a digest of its latest record. It is absent while its run has none.
 	Recorded string `json:"recorded,omitempty"`
+	// Owner is the UID of the resource that last knew its place. On any other, the status is a copy.
+	Owner types.UID `json:"owner,omitempty"`
 	// Standby is true while it is the side of a blue/green deployment that writes no records.
 	Standby bool `json:"standby,omitempty"`
 	// LastStatusLeft is true until the last status of an earlier resource of its name has been removed.

@@ -79,11 +79,15 @@ func (c Cluster) pullPod(h Helper, images []Image) *corev1.Pod {
 	}
 	pod.Spec.AutomountServiceAccountToken = new(false)
 	for i, image := range images {
-		container := c.helperContainer(fmt.Sprintf("%s-%d", v1beta1.HelperPull, i), "32Mi")
-		container.Image, container.ImagePullPolicy, container.Command = image.Name, image.Policy, []string{"true"}
-		pod.Spec.Containers = append(pod.Spec.Containers, container)
+		pod.Spec.Containers = append(pod.Spec.Containers, c.pullContainer(i, image))
 	}
 	return pod
+}
+
+func (c Cluster) pullContainer(i int, image Image) corev1.Container {
+	container := c.helperContainer(fmt.Sprintf("%s-%d", v1beta1.HelperPull, i), "32Mi")
+	container.Image, container.ImagePullPolicy, container.Command = image.Name, image.Policy, []string{"true"}
+	return container
 }
 
 // LookupPod returns a pod that answers a query with the JobManager's account, environment and
@@ -150,9 +154,10 @@ func carryProfiles(pod *corev1.Pod) {
 		corev1.DeprecatedAppArmorBetaContainerAnnotationKeyPrefix, corev1.SeccompContainerAnnotationKeyPrefix,
 	} {
 		before := maps.Clone(pod.Annotations)
+		ofFlink := cmp.Or(before[prefix+v1beta1.MainContainer], before[prefix+v1beta1.HelperLookup])
 		maps.DeleteFunc(pod.Annotations, func(key, _ string) bool { return strings.HasPrefix(key, prefix) })
 		for _, container := range slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers) {
-			if profile := cmp.Or(before[prefix+container.Name], before[prefix+v1beta1.MainContainer]); profile != "" {
+			if profile := cmp.Or(before[prefix+container.Name], ofFlink); profile != "" {
 				pod.Annotations[prefix+container.Name] = profile
 			}
 		}

@@ -2,6 +2,7 @@ package render
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -26,6 +27,8 @@ var storagePrefixes = []string{
 	"classloader", "plugin", "security.kerberos", "security.module", "security.context", "security.delegation",
 }
 
+var ofOtherProcesses = regexp.MustCompile(`^env\.java\..*\.(taskmanager|client|historyserver|sql-gateway)$`)
+
 // FlinkLookupPod is [Cluster.LookupPod] in the JobManager's image and with its init containers, so that the query
 // is answered through that Flink's file systems. secretRefs are the options that refer to Secrets.
 func (c Cluster) FlinkLookupPod(h Helper, image string, query lookup.Query, secretRefs flinkconf.Config) *corev1.Pod {
@@ -40,7 +43,8 @@ func (c Cluster) FlinkLookupPod(h Helper, image string, query lookup.Query, secr
 	}
 	query.Options = map[string]string{}
 	for key, value := range config {
-		if slices.ContainsFunc(prefixes, func(p string) bool { return key.HasPrefix(flinkconf.Key(p + ".")) }) {
+		wanted := slices.ContainsFunc(prefixes, func(p string) bool { return key.HasPrefix(flinkconf.Key(p + ".")) })
+		if wanted && !ofOtherProcesses.MatchString(string(key)) {
 			query.Options[string(key)] = value
 		}
 	}
@@ -74,6 +78,17 @@ func (c Cluster) PluginTestPod(h Helper, images []Image, image string) *corev1.P
 	}))
 	c.runInFlink(pod, &test, image)
 	pod.Spec.Containers = append(pod.Spec.Containers, test)
+	carryProfiles(pod)
+	return pod
+}
+
+// withoutPluginTest returns a [Cluster.PluginTestPod] that only pulls its images.
+func (c Cluster) withoutPluginTest(pod *corev1.Pod) *corev1.Pod {
+	pod = pod.DeepCopy()
+	last := len(pod.Spec.Containers) - 1
+	test := pod.Spec.Containers[last]
+	pod.Spec.Containers[last] = c.pullContainer(last, Image{test.Image, test.ImagePullPolicy})
+	pod.Spec.InitContainers, pod.Spec.Volumes = nil, nil
 	carryProfiles(pod)
 	return pod
 }

@@ -6,6 +6,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/holdfast-operator/holdfast/shared/api/v1beta1"
 )
 
 // HelperForms are versions of one helper pod, in the order in which to offer them to the API server. The last
@@ -19,6 +21,10 @@ func (c Cluster) Forms(pod *corev1.Pod) HelperForms {
 	jobManager := c.Deployment.Spec.Template.Spec.DeepCopy()
 	size := mainContainer(jobManager).Resources
 	forms := HelperForms{bySize(pod, size)}
+
+	if pod.Labels[v1beta1.LabelHelper] == v1beta1.HelperPull && len(pod.Spec.InitContainers) > 0 {
+		return HelperForms{append(forms[0], bySize(c.withoutPluginTest(pod), size)...)} // It needs far less room.
+	}
 
 	// OpenShift assigns each namespace its user ids, and the job's files then belong to the one that it assigns.
 	own := jobManager.SecurityContext

@@ -63,6 +63,13 @@ var _ = Describe("A helper pod", func() {
 				To(HaveExactElements(HaveField("Name", "fetch"), HaveField("Image", "reconciler")))
 		})
 
+		It("only pulls, where there is no room to test the plugin", func() {
+			forms := slices.Concat(cluster().Forms(cluster().PluginTestPod(helper, nil, "reconciler"))...)
+			pulls := And(HaveField("Name", "pull-0"), HaveField("Image", forms[0].Spec.Containers[0].Image))
+			Expect(forms[4].Spec.Containers).To(HaveExactElements(pulls))
+			Expect(forms[4].Spec.InitContainers).To(BeEmpty())
+		})
+
 		It("tests the plugin with no account, volume or init container of the job's", func() {
 			pod := cluster().PluginTestPod(helper, cluster().Images(), "reconciler")
 			Expect(pod.Spec.AutomountServiceAccountToken).To(HaveValue(BeFalse()))

@@ -55,11 +55,15 @@ func DropRestore(j view.Job, t view.Target) (record.Record, view.Target) {
 	return j.Record, t
 }
 
-// SpendFromHistory spends holdfast.dev/restore-from if an earlier resource of this name has acted on its value.
+// SpendFromHistory spends the value of holdfast.dev/restore-from that another resource of this name has acted on,
+// whether Git has brought it here yet or not.
 func SpendFromHistory(j view.Job, t view.Target, spentRestore string) (record.Record, view.Target) {
+	if spentRestore == "" || spentRestore == string(plan.RestoreLatest) {
+		return j.Record, t
+	}
 	written := plan.WrittenRestore(j.Resource)
-	same := spent.Restores.Digest(redact.URLs(written)) == spent.Restores.Digest(spentRestore)
-	if !same || written == "" || written == string(plan.RestoreLatest) {
+	if spent.Restores.Digest(redact.URLs(written)) != spent.Restores.Digest(spentRestore) {
+		spent.AddDigest(&j.Record.Deployed, spent.Restores.Digest(spentRestore))
 		return j.Record, t
 	}
 	j.Record.SpendRestore(written)
@@ -70,7 +74,7 @@ func SpendFromHistory(j view.Job, t view.Target, spentRestore string) (record.Re
 
 // SpentRestoreHint returns what to add to advice about holdfast.dev/restore-from, if a value of it has been used.
 func SpentRestoreHint(j view.Job) string {
-	if len(j.Record.Deployed.SpentRestores) == 0 {
+	if d := j.Record.Deployed; len(d.SpentRestores) == 0 && !spent.Restores.Has(d, string(plan.RestoreEmpty)) {
 		return ""
 	}
 	return ". A value that has been used does not act again; to repeat one, run: " + plan.RecoverCommand(j.Resource, "")

@@ -3,7 +3,6 @@ package driver
 import (
 	"cmp"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/holdfast-operator/holdfast/reconciler/internal/flink"
@@ -44,8 +43,8 @@ func WithPlugin(j view.Job, t view.Target, run v1beta1.Run) v1beta1.Run {
 	return run
 }
 
-// GetsPlugin reports whether the job would start with the plugin, if it were restarted for the target now.
-func GetsPlugin(j view.Job, t view.Target) bool {
+// getsPlugin reports whether the job would start with the plugin, if it were restarted for the target now.
+func getsPlugin(j view.Job, t view.Target) bool {
 	return WithPlugin(j, t, v1beta1.Run{Source: j.Plan(t).Source, Changelog: t.To.Changelog()}).Plugin != ""
 }
 
@@ -55,7 +54,7 @@ func needsPluginTest(j view.Job, t view.Target, wanted, deployed render.Cluster)
 	proven := j.Record.Run.Plugin != "" && j.Record.Run.Ran && deployed.Deployment != nil &&
 		deployed.PluginSubject() == wanted.PluginSubject()
 	j.Record.PluginFault = v1beta1.PluginFault{}
-	return !proven && GetsPlugin(j, t)
+	return !proven && getsPlugin(j, t)
 }
 
 // judgePluginTest records the verdict of a pod that has tested the plugin.
@@ -83,8 +82,8 @@ func LacksPlugin(j view.Job) bool {
 	if run := j.Record.Run; run.Plugin == "" || run.Ran {
 		return false
 	}
-	crashed := func(pod view.Pod) bool { return pod.Ours && strings.Contains(pod.Crash.Detail, flink.NoPlugin) }
-	return strings.Contains(j.Record.Run.Failure, flink.NoPlugin) || slices.ContainsFunc(j.Seen.Cluster.Pods, crashed)
+	crashed := func(pod view.Pod) bool { return pod.Ours && flink.LacksPlugin(pod.Crash.Detail) }
+	return flink.LacksPlugin(j.Record.Run.Failure) || slices.ContainsFunc(j.Seen.Cluster.Pods, crashed)
 }
 
 // trackPluginFault covers the starts that preflight has not tried out.
@@ -96,7 +95,8 @@ func (c cluster) trackPluginFault(j view.Job) v1beta1.PluginFault {
 	if err != nil {
 		return j.Record.PluginFault
 	}
-	return v1beta1.PluginFault{Subject: draft.PluginSubject(), Cause: "Flink has not found it" + namePluginFolder}
+	const cause = "Flink has not found it, or the job's code has called FileSystem.initialize" + namePluginFolder
+	return v1beta1.PluginFault{Subject: draft.PluginSubject(), Cause: cause}
 }
 
 // Refuses reports whether a JobManager that starts now, and has no HA data, is known not to start the job.

@@ -26,8 +26,9 @@ type imageTrial struct {
 
 func (t imageTrial) needsPod() bool { return len(t.images) > 0 || t.testsPlugin }
 
+// pod leaves the test out after an attempt has failed, so that the images are still pulled.
 func (t imageTrial) pod(j view.Job, c render.Cluster, h render.Helper) *corev1.Pod {
-	if t.testsPlugin {
+	if t.testsPlugin && (j.Record.Preflight.Failures.Count == 0 || len(t.images) == 0) {
 		return c.PluginTestPod(h, t.images, j.Image)
 	}
 	return c.PullPod(h, t.images)
@@ -59,6 +60,9 @@ func pull(j view.Job, wanted *settings.Resolved, trial imageTrial) (record.Recor
 		rec, verdict := judgePluginTest(j, wanted, trial.cluster, pod)
 		return rec, outcome.Outcome{}, asked.And(verdict)
 	case pod != nil && pod.Pulled && !pod.Answers:
+		if trial.testsPlugin {
+			asked = asked.And(doubt("the plugin was not seen to load in its image: the pod for that could not be run"))
+		}
 		*request = helperpod.Done(*request)
 	case request.Fault != "" && hopeless:
 		return j.Record, PreflightFailed(request.Fault), asked

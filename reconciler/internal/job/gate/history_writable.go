@@ -38,7 +38,7 @@ func HistoryWritable(in Input) Result {
 	case check.Done, annotation.SkipsLookup(in.Job) && check.Failures.Count > 0:
 	case lasting:
 		r.Hold = outcome.Stallf(v1beta1.ReasonPreflightFailed,
-			"The job is left as it is, since its history could not be written in the new spec's checkpoint folder: %s. "+
+			"The job is left as it is, since its history could not be written under the new spec: %s. "+
 				"The upgrade goes on once the cause or the spec is corrected. To go on regardless, run: %s",
 			cause, annotation.SkipLookupCommand(in.Job))
 	default:
@@ -47,12 +47,11 @@ func HistoryWritable(in Input) Result {
 	return r
 }
 
-// provenWritable holds if the folder stays, and has had a record written or gets the next without a look-up pod.
+// provenWritable holds if the folder stays, and has had a record written or needs none for the next run.
 func provenWritable(in Input) bool {
 	at := in.Record.History
 	if at.Folder != runrecord.Folder(in.Target.To) {
 		return false
 	}
-	return at.Recorded != "" || in.Plan(in.Target).Source == v1beta1.SourceHAData || driver.GetsPlugin(in.Job,
-		in.Target)
+	return at.Recorded != "" || in.Plan(in.Target).Source == v1beta1.SourceHAData
 }

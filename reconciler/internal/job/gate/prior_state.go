@@ -28,11 +28,7 @@ func NoPriorState(in Input) Result {
 	if copies := driver.Of(in.Subject).Copies(in.Job); len(copies) > 0 {
 		return judgeRunningCopy(in, copies[0].ID)
 	}
-	// A job that names no mode may turn checkpoints on in its code.
-	job := in.Target.To.Spec.Job
-	mayKeepState := plan.KeepsState(in.Target.To, in.Record.State) ||
-		job != nil && job.NamedMode() == "" && !in.Target.To.Batch() && runrecord.Folder(in.Target.To) != ""
-	if !mayKeepState && in.Seen.LastStatus == nil {
+	if !runrecord.MayKeepState(in.Job, in.Target.To) && in.Seen.LastStatus == nil {
 		return in.pass()
 	}
 	return in.pass().through([]Gate{readHistory, judgePriorState})

@@ -99,7 +99,7 @@ func lifetime(spec *settings.Resolved) time.Duration { return spec.Job.GracePeri
 func hasFailed(pod *view.Helper, age time.Duration, spec *settings.Resolved) bool {
 	endedEarly := pod.Ended && !pod.Pulled
 	unscheduled := !pod.Scheduled && age > SchedulingTimeout
-	return pod.Message == "" && (endedEarly || unscheduled || age > lifetime(spec))
+	return pod.Message == "" && (endedEarly || unscheduled || pod.InitFault != view.Fault{} || age > lifetime(spec))
 }
 
 // failure returns why a pod has given no answer.
@@ -107,6 +107,8 @@ func failure(pod *view.Helper, spec *settings.Resolved) string {
 	switch {
 	case pod.Fault != view.Fault{}:
 		return outcome.Scrub(pod.Fault.String(), spec)
+	case pod.InitFault != view.Fault{}:
+		return outcome.Scrub(pod.InitFault.String(), spec)
 	case !pod.Scheduled:
 		return "its pod was given no node in time"
 	default:

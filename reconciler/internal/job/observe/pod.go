@@ -122,6 +122,9 @@ func helperOf(pod *corev1.Pod, s view.Subject) view.Helper {
 			}
 		}
 	}
+	for _, c := range status.InitContainerStatuses {
+		h.InitFault = cmp.Or(h.InitFault, faultOf(c))
+	}
 	if why := unschedulable(status); why != "" {
 		h.Fault = view.Fault{Reason: corev1.PodReasonUnschedulable, Detail: why}
 	}

@@ -22,8 +22,8 @@ func LastStatus(j view.Job) *history.LastStatus {
 	}
 	state, own := j.Record.State, Of(j)
 	// Unlike a history, this may be read where the job's storage is not to be seen.
-	own.PastBase = own.PastBase || state.Progress == v1beta1.ProgressCheckpointed && !state.Missing
-	mayHaveWritten := state.Progress == v1beta1.ProgressPossible && j.Record.Run.MayHaveRun && !state.Missing
+	own.PastBase = own.PastBase || state.Progress == v1beta1.ProgressCheckpointed
+	mayHaveWritten := state.Progress == v1beta1.ProgressPossible && j.Record.Run.MayHaveRun
 	latest := spent.Restores.Digest(string(plan.RestoreLatest)) // It gives up no state, so it may act again.
 	last := &history.LastStatus{
 		Version: history.Version, Folder: j.Record.History.Folder,

@@ -17,14 +17,16 @@ import (
 // Track keeps the resource's place in the history up to date. A run that was not started with one gets its own
 // start's time, and never the present: the resource may be a stale copy.
 func Track(j view.Job) record.Record {
+	if !j.Record.KeepsState() {
+		return followFolder(j)
+	}
 	at := &j.Record.History
-	switch {
-	case !j.Record.KeepsState():
+	switch at.Owner = cmp.Or(at.Owner, j.Resource.GetUID()); {
 	case j.IsStandby():
 		at.Standby = true
 	case at.Standby:
 		at.Standby, at.Time, at.Recorded = false, nextTime(j), ""
-	case at.Time.IsZero():
+	case at.Time.IsZero() && j.Record.Job.JobID != "":
 		at.Time = startTime(j)
 	}
 	return followFolder(j)
@@ -36,6 +38,7 @@ func Begin(j view.Job) record.Record {
 	folder := j.Record.History.Folder
 	j.Record = followFolder(j)
 	at, run := &j.Record.History, &j.Record.Run
+	at.Owner = j.Resource.GetUID()
 	if run.Source == v1beta1.SourceHAData && at.Folder == folder {
 		return j.Record
 	}

@@ -32,6 +32,14 @@ func KeptUnder(j view.Job, spec *settings.Resolved) bool {
 	return j.Image != "" && stateful && j.Record.Job.JobID != "" && !j.IsStandby() && Folder(spec) != ""
 }
 
+// MayKeepState reports whether a job under a spec is held by a history. One that names no mode may turn checkpoints
+// on in its code.
+func MayKeepState(j view.Job, spec *settings.Resolved) bool {
+	job := spec.Spec.Job
+	undecided := job != nil && job.NamedMode() == "" && !spec.Batch() && !j.Record.State.EverRan
+	return plan.KeepsState(spec, j.Record.State) || undecided && Folder(spec) != ""
+}
+
 // Kept is [KeptUnder] for the deployed spec.
 func Kept(j view.Job) bool {
 	return j.Deployed != nil && j.RunsOn().Deployed != nil && KeptUnder(j, j.Deployed)
@@ -81,8 +89,8 @@ func Settled(j view.Job) bool {
 // pastBase holds where an empty search would otherwise pass for a job that never got beyond its base.
 func pastBase(j view.Job) bool {
 	state := j.Record.State
-	mayBeDeleted := state.Progress == v1beta1.ProgressCheckpointed && Settled(j) && !keepsCheckpoints(j)
-	return state.Base != nil && (state.Missing || mayBeDeleted)
+	mayBeGone := state.Missing || Settled(j) && !keepsCheckpoints(j)
+	return state.Progress == v1beta1.ProgressCheckpointed && mayBeGone || state.Missing && state.Base != nil
 }
 
 func keepsCheckpoints(j view.Job) bool {

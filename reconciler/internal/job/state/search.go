@@ -44,8 +44,8 @@ func Search(j view.Job, t view.Target) (record.Record, view.Target, outcome.Outc
 	searches := j.Plan(t).Source == plan.SourceStorage
 	rec, answer, requests := helperpod.Lookup(j, searchQuery(j, t, searches))
 	if j.Record = rec; answer != nil {
-		rec, settled, events := catchUp(j, t, answer.Prior)
-		if j.Record, requests = rec, requests.And(action.Send(events...)); settled || !searches {
+		rec, next, settled, events := catchUp(j, t, answer.Prior)
+		if j, t, requests = j.With(rec), next, requests.And(action.Send(events...)); settled || !searches {
 			return j.Record, t, staleHold(j), requests
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/holdfast-operator/holdfast/shared/plan"
 	"github.com/holdfast-operator/holdfast/shared/record"
 	"github.com/holdfast-operator/holdfast/shared/redact"
+	"github.com/holdfast-operator/holdfast/shared/specdiff"
 )
 
 // A status may be a stale copy: one from a backup, or one in a Kubernetes cluster that the job has since left.
@@ -34,7 +35,22 @@ func MayBeStale(j view.Job, t view.Target) bool {
 }
 
 func followsHistory(j view.Job, t view.Target) bool {
-	return runrecord.Kept(j) && !t.To.Suspended() && !j.Plan(t).Chosen
+	canRead := j.Image != "" && j.Deployed != nil && j.RunsOn().Deployed != nil && runrecord.Folder(t.To) != ""
+	if !canRead || j.IsStandby() || t.To.Suspended() || !runrecord.MayKeepState(j, t.To) {
+		return false
+	}
+	// The user's choice of state needs no history. But on a copy, that may be a choice which has long been acted on.
+	recovery, _ := plan.PendingRecovery(j.Resource, j.Record.Deployed) // A bad value never gets this far.
+	return !choosesState(t) || isCopy(j) && (recovery.From == "" || recovery.From == plan.RestoreLatest)
+}
+
+func choosesState(t view.Target) bool {
+	return t.RestoreFrom != "" && t.RestoreFrom != plan.RestoreLatest || t.Diff.Class() == specdiff.Redeploy
+}
+
+func isCopy(j view.Job) bool {
+	owner := j.Record.History.Owner
+	return owner != "" && owner != j.Resource.GetUID()
 }
 
 // readHistory leaves out a folder that the resource has only tried to move to, as that may be mistyped.
@@ -43,7 +59,11 @@ func readHistory(j view.Job, t view.Target) *lookup.ReadHistory {
 	if at.Recorded == "" && at.MovedFrom != "" {
 		at.Folder = ""
 	}
-	return runrecord.Read(j, at.Folder, at.MovedFrom, runrecord.Folder(t.To))
+	read := runrecord.Read(j, at.Folder, at.MovedFrom, runrecord.Folder(t.To))
+	if !j.Record.State.EverRan {
+		read.Initial = plan.InitialPath(t.To.Spec)
+	}
+	return read
 }
 
 // awaitHistory holds a start whose history has yet to be read, unless the user has said to go on without.
@@ -57,7 +77,8 @@ func awaitHistory(j view.Job, t view.Target) (record.Record, outcome.Outcome, ac
 	case lasting:
 		return j.Record, outcome.Stallf(v1beta1.ReasonStorageUnreadable,
 			"The start waits for the job's history, which says whether the job has run elsewhere meanwhile. "+
-				"It could not be read: %s. That is retried, and the start goes on by itself. To start without it, run: %s",
+				"It could not be read: %s. That is retried, and the start goes on by itself. "+
+				"To start without it, run: %s",
 			cause, annotation.SkipLookupCommand(j)), action.Requests{}
 	default:
 		const message = "Looking in the job's history for a later run"
@@ -67,7 +88,7 @@ func awaitHistory(j view.Job, t view.Target) (record.Record, outcome.Outcome, ac
 
 // ranElsewhere reports whether the history ends with a run that this status knows nothing of, and that has state.
 func ranElsewhere(j view.Job, last *lookup.Prior) bool {
-	if last == nil || last.Newest == nil && !last.NotFound || last.JobID == j.Record.Job.JobID {
+	if last == nil || last.Newest == nil && !last.NotFound || last.Superseded || last.JobID == j.Record.Job.JobID {
 		return false
 	}
 	base := j.Record.State.Base
@@ -76,33 +97,59 @@ func ranElsewhere(j view.Job, last *lookup.Prior) bool {
 	return last.Time.After(j.Record.History.Time.Time) && !atBase
 }
 
-// pastOwnBase reports whether the job that wrote the base has gone on, as when the base was taken while it ran.
-func pastOwnBase(j view.Job, last *lookup.Prior) bool {
-	base := j.Record.State.Base
-	if last == nil || last.Newest == nil || base == nil || j.Record.State.Progress != v1beta1.ProgressNone {
+// wentOn reports whether a job that this status knows has a later snapshot than the one that it would start from.
+// That is so if the base was taken while that job ran, or if the HA data comes from a backup.
+func wentOn(j view.Job, t view.Target, last *lookup.Prior) bool {
+	if last == nil || last.Newest == nil || last.Newest.WhileRunning {
 		return false
 	}
-	sameJob := base.JobID != "" && last.Newest.JobID == base.JobID && base.CheckpointID > 0
-	return sameJob && last.Newest.CheckpointID > base.CheckpointID && !last.Newest.WhileRunning
+	switch newest, base := last.Newest, j.Record.State.Base; {
+	case j.Plan(t).Source == v1beta1.SourceHAData:
+		return isCopy(j) && newest.JobID == j.Record.Job.JobID && newest.CheckpointID > j.Seen.HA.CheckpointID
+	case base == nil, j.Record.State.Progress != v1beta1.ProgressNone:
+		return false
+	default:
+		sameJob := base.JobID != "" && newest.JobID == base.JobID
+		return sameJob && base.CheckpointID > 0 && newest.CheckpointID > base.CheckpointID
+	}
 }
 
 // catchUp judges the status by the history. It reports whether that has settled where the state is, or holds the job.
-func catchUp(j view.Job, t view.Target, last *lookup.Prior) (_ record.Record, settled bool, _ []outcome.Event) {
+func catchUp(
+	j view.Job, t view.Target, last *lookup.Prior,
+) (_ record.Record, _ view.Target, settled bool, events []outcome.Event) {
 	j.Record.State.Prior, j.Record.Operation.CurrentFor = nil, j.Resource.GetUID()
-	switch elsewhere := ranElsewhere(j, last); {
-	case !elsewhere && !pastOwnBase(j, last):
-		return j.Record, false, nil
-	case !elsewhere:
-	case t.RestoreFrom != plan.RestoreLatest, last.Newest == nil, last.Newest.WhileRunning:
-		j.Record.State.Prior, j.Record.Operation.CurrentFor = &last.PriorState, ""
-		return j.Record, true, nil
-	default:
-		j.Record.History.Time = last.Time
-		j.Record.State.WrittenBy, j.Record.State.MaxParallelism = v1beta1.StateWriter{}, 0 // That run's are not known.
-		j.Record.State.GivenUp = nil
+	elsewhere := ranElsewhere(j, last)
+	if elsewhere {
+		j.Record, t = annotation.SpendFromHistory(j, t, last.SpentRestore)
 	}
-	rec, events := rebaseOnFound(j, *last.Newest)
-	return rec, true, events
+	switch {
+	case !elsewhere && wentOn(j, t, last):
+		j.Record, events = rebaseOnFound(j, *last.Newest)
+	case !elsewhere, t.RestoreFrom != "" && t.RestoreFrom != plan.RestoreLatest:
+		return j.Record, t, false, nil
+	case t.RestoreFrom == "", last.Newest == nil, last.Newest.WhileRunning:
+		j.Record.State.Prior, j.Record.Operation.CurrentFor = &last.PriorState, ""
+	default:
+		j, t = withoutRedeploy(j, t)
+		j.Record.Progress().Inherited()
+		j.Record.History.Time = last.Time
+		j.Record, events = rebaseOnFound(j, *last.Newest)
+	}
+	return j.Record, t, true, events
+}
+
+// withoutRedeploy takes a redeploy as done, since the user has asked for the state of a later run.
+func withoutRedeploy(j view.Job, t view.Target) (view.Job, view.Target) {
+	if t.Diff.Class() != specdiff.Redeploy {
+		return j, t
+	}
+	rec, spec := j.Record, j.Record.Spec.DeepCopy()
+	spec.Job.SavepointRedeployNonce = t.To.Spec.Job.SavepointRedeployNonce
+	rec.Deploy(spec, rec.Deployed.Generation)
+	j = j.With(rec)
+	t.From, t.Diff = j.Deployed, plan.Between(j.Deployed, t.To).Diff
+	return j, t
 }
 
 // staleHold says that the job has run elsewhere, if the history has shown that.
@@ -119,7 +166,20 @@ func staleHold(j view.Job) outcome.Outcome {
 	}
 	return outcome.Stallf(v1beta1.ReasonPriorStateFound,
 		"The job has run elsewhere since this status was written, and has reached %s. Make sure that it has stopped "+
-			"there. Then set the annotation %s to %q to carry on from that, or to a path or %q to give it up%s",
+			"there. Then set the annotation %s to %q to carry on from that, or to a path or %q to give it up%s%s",
 		redact.URLs(prior.Newest.Path), v1beta1.AnnotationRestoreFrom, plan.RestoreLatest, plan.RestoreEmpty,
-		annotation.SpentRestoreHint(j))
+		ownState(j.Record.State), annotation.SpentRestoreHint(j))
+}
+
+// ownState is for two jobs that only share a name and a checkpoint folder.
+func ownState(state v1beta1.State) string {
+	const prefix = ". If that is another job of this name, this one's own state is "
+	switch {
+	case state.Progress == v1beta1.ProgressNone && state.Base != nil:
+		return prefix + redact.URLs(state.Base.Path)
+	case state.CheckpointDir != "":
+		return prefix + "the highest chk-N under " + redact.URLs(state.CheckpointDir)
+	default:
+		return ""
+	}
 }

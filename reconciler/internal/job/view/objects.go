@@ -144,8 +144,8 @@ type Helper struct {
 	// Ended reports that it has done what it will. Message is then its termination message, if it left one.
 	Ended   bool
 	Message string
-	// Fault is why it does not run.
-	Fault Fault
+	// Fault is why it does not run, and InitFault why one of its init containers does not.
+	Fault, InitFault Fault
 }
 
 // Serves reports whether the cluster is that of the recorded run, and is not being removed.

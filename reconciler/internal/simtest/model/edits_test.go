@@ -117,14 +117,11 @@ func (u *user) recreate() {
 
 func (u *user) otherFolder() Edit { return Option(checkpointDir, "s3://state/checkpoints-"+u.token()) }
 
-// moveCluster leaves nothing of an application but its storage, with no word to the reconciler.
-func (u *user) moveCluster() {
-	if u.session || u.resource == nil || !u.settling.searchesStorage() || u.resource.Status.History.Folder == "" {
-		return
-	}
-	// Of an edit that the lost cluster had yet to carry out, the history knows nothing.
-	if !u.Within(time.Minute, u.served) {
-		return
+// loseKubernetes leaves nothing of an application but its storage, with no word to the reconciler.
+// It reports whether it has: of an edit that had yet to be carried out, the history would know nothing.
+func (u *user) loseKubernetes() bool {
+	if u.session || !u.settling.searchesStorage() || !u.Within(time.Minute, u.served) {
+		return false
 	}
 	u.reconciler.kill(time.Minute)
 	u.resource = u.resource.DeepCopy()
@@ -133,7 +130,31 @@ func (u *user) moveCluster() {
 	u.delete(metav1.DeletePropagationBackground)
 	u.Await("its pods go", func() bool { return u.resource == nil && len(u.pods()) == 0 })
 	_ = u.job.LoseHAData(ctx) // There may be none.
+	return true
+}
+
+func (u *user) moveCluster() {
+	if u.loseKubernetes() {
+		u.createAgain()
+	}
+}
+
+// restoreBackup brings the resource back with its spec and status of before the last restart.
+func (u *user) restoreBackup() {
+	if !u.Within(time.Minute, u.served) || u.manifest.Spec.Job.UpgradeMode == Stateless {
+		return
+	}
+	manifest, status := u.manifest.DeepCopy(), u.resource.Status.DeepCopy()
+	u.apply(Restart)
+	if u.For(tick); !u.loseKubernetes() {
+		return
+	}
+	u.reconciler.kill(10 * time.Second)
+	u.manifest = manifest
 	u.createAgain()
+	restored := u.resource.DeepCopy()
+	restored.Status = *status
+	u.must(u.Client.Status().Update(ctx, restored))
 }
 
 func (u *user) createAgain() {

@@ -76,6 +76,7 @@ var edits = []choice{
 	{"pause", func(s *sequence) { s.inject.during(s.user.setPaused) }},
 	{"delete and create again", byUser((*user).recreate)},
 	{"move to an empty Kubernetes cluster", byUser((*user).moveCluster)},
+	{"restore an old backup, with its status", byUser((*user).restoreBackup)},
 	{"change the checkpoint folder", func(s *sequence) { s.apply(s.user.otherFolder()) }},
 	{"delete and create again in a long outage", byUser((*user).recreateInOutage)},
 }
