@@ -148,8 +148,8 @@ var _ = Describe("A job's history", func() {
 			backup := w.get()
 			w.job.AllowRewind()
 			w.apply(choice).untilRestarted().forCheckpoints(30)
-			holds(restoreCopy(loseKubernetes(w), backup).apply(choice)).apply(restoreFrom("latest")).untilRestarted()
-			w.expectNoRewind(1)
+			restoreCopy(loseKubernetes(w), backup).apply(choice).untilReason(api.ReasonPriorStateFound).For(time.Minute)
+			w.expectReason(api.ReasonPriorStateFound).apply(restoreFrom("latest")).untilRestarted().expectNoRewind(1)
 		},
 			Entry("restore-from", restoreFrom("empty")),
 			Entry("a redeploy", redeployFrom(foreignPath)),
