@@ -2158,6 +2158,11 @@ spec:
                         - Checkpointed
                         type: string
                         x-kubernetes-preserve-unknown-fields: true
+                      time:
+                        description: Time is that job's place in the history.
+                        format: date-time
+                        type: string
+                        x-kubernetes-preserve-unknown-fields: true
                       wanted:
                         description: Wanted is true once an abort has asked for it
                           back.

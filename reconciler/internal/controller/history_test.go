@@ -155,6 +155,17 @@ var _ = Describe("A job's history", func() {
 			Entry("a redeploy", redeployFrom(foreignPath)),
 		)
 
+		It("that is suspended while it is held", func(ctx SpecContext) {
+			w := searching(ctx)
+			carriesOn(holds(outdated(w, w.get())).apply(Suspend).For(time.Minute).apply(Resume))
+		})
+
+		It("that takes back a path which did not work", func(ctx SpecContext) {
+			w := searching(ctx)
+			holds(outdated(w, w.get())).apply(restoreFrom(uncheckable)).For(time.Minute)
+			w.apply(restoreFrom("latest")).untilRestarted().expectContinuous()
+		})
+
 		It("whose folder has been changed since", func(ctx SpecContext) {
 			w := suspended(searching(ctx))
 			outdated(w, w.get()).apply(otherDir).For(30 * time.Second)

@@ -183,6 +183,8 @@ type GivenUpState struct {
 	CheckpointID int64 `json:"checkpointId,omitempty"`
 	// WrittenBy describes the spec that wrote the state.
 	WrittenBy StateWriter `json:"writtenBy,omitzero"`
+	// Time is that job's place in the history.
+	Time metav1.Time `json:"time,omitzero"`
 	// Wanted is true once an abort has asked for it back.
 	Wanted bool `json:"wanted,omitempty"`
 }

@@ -36,7 +36,8 @@ func fromPath(j *view.Job) {
 var _ = DescribeTable("A job needs another record",
 	func(edit jobtest.Edit, needs bool) {
 		j := recorded(edit)
-		Expect(runrecord.Digest(j) != j.Record.History.Recorded).To(Equal(needs))
+		outdated := runrecord.Digest(j) != j.Record.History.Recorded
+		Expect(outdated).To(Equal(needs))
 	},
 	Entry("not for a checkpoint", func(j *view.Job) { j.Record.State.Checkpoint.ID++ }, false),
 	Entry("not for its deletion", func(j *view.Job) { j.Record.Operation.Type = v1beta1.OperationDelete }, false),

@@ -1,6 +1,8 @@
 package state
 
 import (
+	"cmp"
+
 	"github.com/holdfast-operator/holdfast/reconciler/internal/job/view"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/outcome"
 	"github.com/holdfast-operator/holdfast/shared/api/v1beta1"
@@ -12,7 +14,7 @@ import (
 // KeepGivenUp notes where a stopped job's state is, before a path that the user has named replaces it.
 // Until the job has run from that path, an abort, a rollback or restore-from: latest can go back.
 func KeepGivenUp(j view.Job, t view.Target, chosen plan.Plan) record.Record {
-	state, id := &j.Record.State, j.Record.Job.JobID
+	state, id, at := &j.Record.State, j.Record.Job.JobID, j.Record.History.Time
 	switch prior := state.Prior; {
 	case !chosen.Chosen:
 	case chosen.Point == nil:
@@ -22,15 +24,15 @@ func KeepGivenUp(j view.Job, t view.Target, chosen plan.Plan) record.Record {
 		again.Wanted, state.GivenUp = false, &again
 	case prior != nil && prior.Superseded && t.RestoreFrom == "": // The path is the newer state.
 	case prior != nil && prior.Newest != nil && !prior.Newest.WhileRunning:
-		state.GivenUp = &v1beta1.GivenUpState{JobID: prior.JobID, Base: prior.Newest}
+		state.GivenUp = &v1beta1.GivenUpState{JobID: prior.JobID, Base: prior.Newest, Time: prior.Time}
 	case j.Deployed == nil, !state.EverRan && state.Progress != v1beta1.ProgressCheckpointed:
 	case !j.Record.KeepsState():
-		state.GivenUp = &v1beta1.GivenUpState{JobID: id} // It goes back to starting empty.
+		state.GivenUp = &v1beta1.GivenUpState{JobID: id, Time: at} // It goes back to starting empty.
 	case state.HACheckpoint != nil && state.SavepointPrefix == "":
-		state.GivenUp = &v1beta1.GivenUpState{JobID: id, Base: state.HACheckpoint, WrittenBy: state.WrittenBy}
+		state.GivenUp = &v1beta1.GivenUpState{JobID: id, Base: state.HACheckpoint, WrittenBy: state.WrittenBy, Time: at}
 	default:
 		state.GivenUp = &v1beta1.GivenUpState{
-			JobID: id, Base: state.Base, Progress: state.Progress,
+			JobID: id, Base: state.Base, Progress: state.Progress, Time: at,
 			CheckpointDir: state.CheckpointDir, CheckpointID: state.Checkpoint.ID, WrittenBy: state.WrittenBy,
 		}
 	}
@@ -56,6 +58,8 @@ func TakeBack(j view.Job, t view.Target) (record.Record, bool, []outcome.Event) 
 	}
 	j.Record.Progress().TakenBack(*given)
 	j.Record.Job.JobID, j.Record.Run.MayHaveRun = given.JobID, true
+	// The history was not asked about state that was being given up, and may have a later run than that.
+	j.Record.History.Time, j.Record.Operation.CurrentFor = cmp.Or(given.Time, j.Record.History.Time), ""
 	const message = "The job never ran from the path that was named, and goes back to the state that it had before"
 	return j.Record, true, []outcome.Event{outcome.Note(outcome.EventStateTakenBack, message)}
 }

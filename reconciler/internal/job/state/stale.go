@@ -36,8 +36,11 @@ func MayBeStale(j view.Job, t view.Target) bool {
 
 func followsHistory(j view.Job, t view.Target) bool {
 	canRead := j.Image != "" && j.Deployed != nil && j.RunsOn().Deployed != nil && runrecord.Folder(t.To) != ""
-	if !canRead || j.IsStandby() || t.To.Suspended() || !runrecord.MayKeepState(j, t.To) {
+	if !canRead || j.IsStandby() || !runrecord.MayKeepState(j, t.To) {
 		return false
+	}
+	if t.To.Suspended() { // The resume asks. But a search must not settle on the state of an earlier run.
+		return j.Plan(t).Source == plan.SourceStorage
 	}
 	// The user's choice of state needs no history. But on a copy, that may be a choice which has long been acted on.
 	recovery, _ := plan.PendingRecovery(j.Resource, j.Record.Deployed) // A bad value never gets this far.

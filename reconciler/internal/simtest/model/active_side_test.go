@@ -164,22 +164,18 @@ var _ = Describe("The active side of a blue/green deployment", Label("bluegreen"
 		})
 	})
 
-	It("carries on from its newest state after a deletion by hand", func() {
-		told(onGreen, func(w *world) {
-			uid := w.resource.UID
-			w.pair.deleteSide(api.Green)
-			w.Await("another", func() bool { return w.resource != nil && w.resource.UID != uid && w.arrived() })
-			attempts := w.job.Attempts()
-			Expect(attempts[1].First).To(Equal(attempts[0].Durable + 1))
-		})
-	})
+	carriesOnAfterDeletion := func(w *world) {
+		uid := w.resource.UID
+		w.pair.deleteSide(api.Green)
+		w.Await("another", func() bool { return w.resource != nil && w.resource.UID != uid && w.arrived() })
+		attempts := w.job.Attempts()
+		Expect(attempts[1].First).To(Equal(attempts[0].Durable + 1))
+	}
 
-	It("stalls after a deletion by hand, if its state cannot be searched for", func() {
-		told(func(w *world) { w.reconciler.searchImage = "" }, onGreen, func(w *world) {
-			w.pair.deleteSide(api.Green)
-			w.awaitReason(api.ReasonNoRestorePoint)
-			Expect(w.job.Attempts()).To(HaveLen(1))
-		})
+	It("carries on from its newest state after a deletion by hand", func() { told(onGreen, carriesOnAfterDeletion) })
+
+	It("carries on from its last status after a deletion by hand, if its state cannot be searched for", func() {
+		told(func(w *world) { w.reconciler.searchImage = "" }, onGreen, carriesOnAfterDeletion)
 	})
 
 	It("leaves its state for a parent that is pruned and comes back, whichever side it was", func() {

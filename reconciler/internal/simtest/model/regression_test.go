@@ -80,7 +80,7 @@ var _ = DescribeTable("The job comes through", Label("regression"),
 		w.Await("the job on record", w.arrived)
 	}),
 	Entry("when Flink 2.3 renames it before its first checkpoint", func(w *world) {
-		w.apply(Version("v2_3"), Args("--unique-name"))
+		w.apply(Version("v2_3"), Args("--unique-name"), Option(plugin, "false"))
 		w.Await("its submission", func() bool { return w.resource.Status.JobStatus.State == api.JobCreated })
 		w.must(w.job.CrashJobManager(ctx))
 		w.Await("the job on record", w.arrived)
@@ -139,7 +139,7 @@ var _ = DescribeTable("The job comes through", Label("regression"),
 		Expect(w.ending().Starts).To(HaveExactElements(HaveSuffix("false"), HaveSuffix("true")))
 	}),
 	Entry("when it checkpoints and loses its HA data unseen, and is then cancelled", func(w *world) {
-		w.apply()
+		w.apply(Option(plugin, "false"))
 		w.Await("the job run", func() bool { return w.reason() == api.ReasonJobRunning })
 		w.reconciler.kill(20 * time.Second)
 		w.Wait(4*time.Second, "for a checkpoint that the reconciler misses")
