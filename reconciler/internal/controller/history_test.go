@@ -61,6 +61,13 @@ var _ = Describe("A job's history", func() {
 		carriesOnElsewhere(searching(ctx).apply(otherDir).untilRestarted().apply(release).untilRestarted())
 	})
 
+	It("goes on holding a job whose folder is changed during the hold", func(ctx SpecContext) {
+		w := loseKubernetes(searching(ctx))
+		Expect(w.Client.Create(ctx, Counter())).To(Succeed())
+		w.untilReason(api.ReasonPriorStateFound).apply(otherDir).For(time.Minute)
+		w.expectReason(api.ReasonPriorStateFound).apply(restoreFrom("latest")).untilRestarted().expectContinuous()
+	})
+
 	It("holds a job that names no mode, and turns checkpoints on in its code", func(ctx SpecContext) {
 		edits := []Edit{Mode(""), noInterval, inCode("execution.checkpointing.interval", "2s")}
 		carriesOnElsewhere(searching(ctx, edits...), edits...)

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -56,7 +57,7 @@ func readHistory(in Input) Result {
 // priorQuery asks for the history of this name as any kind of resource, here and where a deleted resource kept it.
 func priorQuery(in Input) *lookup.ReadHistory {
 	wanted, last := in.Target.To, ptr.Deref(in.Seen.LastStatus, history.LastStatus{})
-	read := runrecord.Read(in.Job, runrecord.Folder(wanted), last.Folder)
+	read := runrecord.Read(in.Job, runrecord.Folder(wanted), last.Folder, in.Record.History.Folder)
 	read.Namesakes, read.Left = history.OtherKinds(in.Resource), last.Records
 	if len(last.Records) == 0 { // Nothing says which side was the active one in the end.
 		read.Namesakes = append(read.Namesakes, history.OfSides(in.Resource)...)
@@ -86,6 +87,8 @@ func withPrior(in Input, prior *lookup.Prior) Input {
 		in.Record = snapshots.AddRestorePoint(in.Job, *prior.Newest)
 	}
 	if prior.Newest != nil || prior.NotFound {
+		// The hold has to outlast an edit of the checkpoint folder.
+		in.Record.History.Folder = cmp.Or(in.Record.History.Folder, runrecord.Folder(in.Target.To))
 		// A restore-from that was left in Git for the earlier resource says nothing about the state that it has left.
 		in.Record, in.Target = annotation.SpendFromHistory(in.Job, in.Target, prior.SpentRestore)
 	}
