@@ -108,7 +108,20 @@ func Refuses(j view.Job) bool {
 	refused := func(pod view.Pod) bool { return pod.JobManager && pod.Ours && pod.Crash.Refused() }
 	wasRefused := report != nil && report.GuardTripped || slices.ContainsFunc(j.Seen.Cluster.Pods, refused)
 	// One that began before the plugin was opened refuses too, and HA may then keep the job from being run.
-	return wasRefused || run.Plugin == v1beta1.PluginGuarding && run.Ran && j.Deployed.HA() == flinkconf.HANone
+	hadJob := run.Ran && j.Deployed.HA() == flinkconf.HANone
+	return wasRefused || run.Plugin == v1beta1.PluginGuarding && (hadJob || idlesAfterCrash(j))
+}
+
+// idleAfter is how long a restarted JobManager gets to come up with a job. It is far more than a main() takes.
+const idleAfter = 5 * time.Minute
+
+// idlesAfterCrash reports a JobManager that has no job long after a restart. HA stores a refusal as the job's result,
+// so later ones submit nothing, and a further crash leaves no log that tells of it.
+func idlesAfterCrash(j view.Job) bool {
+	longAgo := func(pod view.Pod) bool {
+		return pod.JobManager && pod.Ours && pod.Crash.Crashed() && j.Now.Sub(pod.CrashedAt) > idleAfter
+	}
+	return j.Answered() && len(j.Seen.Flink.Jobs) == 0 && slices.ContainsFunc(j.Seen.Cluster.Pods, longAgo)
 }
 
 // countFailedStarts adds a JobManager that is known not to have run the job, if the same is known of each before it.
