@@ -1,6 +1,8 @@
 package driver_test
 
 import (
+	"time"
+
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 
@@ -44,6 +46,20 @@ var _ = Describe("an application", func() {
 		Entry("waits for someone else's pod, and leaves it alone", BeNil(), true,
 			noDeployment, noPods, taskManager(false)),
 		Entry("is gone with its last pod", BeNil(), false, noDeployment, noPods),
+	)
+
+	DescribeTable("whose JobManager has no job after a crash is taken to have refused it",
+		func(since time.Duration, refuses bool) {
+			j := application(func(j *view.Job) {
+				j.Record.Run.Plugin, j.Record.Run.Ran, j.Seen.Flink = v1beta1.PluginGuarding, false, &view.Report{}
+				j.Record.Progress().Guarded(false)
+				pod := &j.Seen.Cluster.Pods[0]
+				pod.Crash, pod.CrashedAt = view.Fault{Reason: view.Restarted}, j.Now.Add(-since)
+			})
+			Expect(driver.Refuses(j)).To(Equal(refuses))
+		},
+		Entry("not while main() may be at work", time.Minute, false),
+		Entry("long after", 6*time.Minute, true),
 	)
 
 	DescribeTable("and a Deployment of its name",

@@ -21,6 +21,8 @@ type user struct {
 	tokens int
 	// restores are the values that restore-from has had.
 	restores []string
+	// lostKubernetes is true once all but the storage has been lost.
+	lostKubernetes bool
 }
 
 func (u *user) release() { u.apply(Image("counter:" + u.token())) }
@@ -115,7 +117,13 @@ func (u *user) recreate() {
 	u.createAgain()
 }
 
-func (u *user) otherFolder() Edit { return Option(checkpointDir, "s3://state/checkpoints-"+u.token()) }
+// otherFolder changes nothing while the manifest's folder is all that leads to the job's history.
+func (u *user) otherFolder() Edit {
+	if u.lostKubernetes && (u.resource == nil || u.resource.Status.History.Folder == "") {
+		return func(*api.FlinkDeployment) {}
+	}
+	return Option(checkpointDir, "s3://state/checkpoints-"+u.token())
+}
 
 // loseKubernetes leaves nothing of an application but its storage, with no word to the reconciler.
 // It reports whether it has: of an edit that had yet to be carried out, the history would know nothing.
@@ -130,6 +138,7 @@ func (u *user) loseKubernetes() bool {
 	u.delete(metav1.DeletePropagationBackground)
 	u.Await("its pods go", func() bool { return u.resource == nil && len(u.pods()) == 0 })
 	_ = u.job.LoseHAData(ctx) // There may be none.
+	u.lostKubernetes = true
 	return true
 }
 
