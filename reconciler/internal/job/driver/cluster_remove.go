@@ -2,11 +2,13 @@ package driver
 
 import (
 	"slices"
+	"time"
 
 	"github.com/holdfast-operator/holdfast/reconciler/internal/job/action"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/job/view"
 	"github.com/holdfast-operator/holdfast/reconciler/internal/outcome"
 	"github.com/holdfast-operator/holdfast/shared/api/v1beta1"
+	"github.com/holdfast-operator/holdfast/shared/flinkconf"
 	"github.com/holdfast-operator/holdfast/shared/record"
 	"github.com/holdfast-operator/holdfast/shared/spent"
 )
@@ -62,6 +64,8 @@ func removeJobManager(j view.Job) (_ action.Result, remains bool) {
 	}
 	i := slices.IndexFunc(pods, func(pod view.Pod) bool { return pod.JobManager && pod.Ours })
 	switch keepFiles := keepClientFiles(j); {
+	case d.Replicas > 0 && !d.Terminating && cleansUp(j):
+		return action.Report(outcome.Waiting(v1beta1.ReasonTearingDown, "Letting Flink clean up after the job")), true
 	case d.Replicas > 0 && !d.Terminating:
 		return removing(action.ScaleDown{Deployment: d.Object}, nil), true
 	case i >= 0 && pods[i].Stray() && !pods[i].Terminating:
@@ -75,6 +79,18 @@ func removeJobManager(j view.Job) (_ action.Result, remains bool) {
 	default:
 		return action.Result{}, false
 	}
+}
+
+// cleanUpTime is how long Flink gets to remove the result of an application. It tells nobody when it has.
+const cleanUpTime = 5 * time.Second
+
+// cleansUp reports an adopted run on Flink 2.3 or later whose job has just ended. The Apache operator's runs share
+// one store of application results. One left there would keep its next run, after a hand-back, from having a job.
+func cleansUp(j view.Job) bool {
+	rec := j.Record
+	sharesResults := rec.Run.Adopted && j.Deployed != nil && j.Deployed.Version.AtLeast(2, 3) &&
+		j.Deployed.HA() != flinkconf.HANone
+	return sharesResults && rec.Job.State.Terminal() && j.Now.Sub(record.StateSince(rec.Job)) < cleanUpTime
 }
 
 func removing(next action.Action, events []outcome.Event) action.Result {

@@ -23,6 +23,12 @@ func noPods(j *view.Job) { j.Seen.Cluster.Pods = nil }
 
 func noDeployment(j *view.Job) { j.Seen.Cluster.Deployment = nil }
 
+func adoptedAndEnded(j *view.Job) {
+	*j = jobtest.Running("flinkVersion: v2_3")
+	j.Record, _ = j.WithJobState(v1beta1.JobFinished)
+	j.Record.Run.Adopted = true
+}
+
 func taskManager(ours bool) jobtest.Edit {
 	return func(j *view.Job) {
 		pod := view.Pod{Object: view.Object{Kind: view.KindPod, Name: "taskmanager", Ours: ours}}
@@ -39,6 +45,11 @@ var _ = Describe("an application", func() {
 			Expect(left).To(Equal(remains))
 		},
 		Entry("loses its JobManager first", isA(action.ScaleDown{}), true, taskManager(true)),
+		Entry("waits while a JobManager of the Apache operator's removes its result", BeNil(), true, adoptedAndEnded),
+		Entry("does so for a few seconds", isA(action.ScaleDown{}), true, adoptedAndEnded,
+			func(j *view.Job) { j.Now = j.Now.Add(5 * time.Second) }),
+		Entry("does not for a run of its own", isA(action.ScaleDown{}), true, adoptedAndEnded,
+			func(j *view.Job) { j.Record.Run.Adopted = false }),
 		Entry("keeps its TaskManagers until the JobManager has gone", BeNil(), true, scaledDown, taskManager(true)),
 		Entry("then loses its Deployment", isA(action.Delete{}), true, scaledDown, noPods),
 		Entry("saves the files of Flink's client before that", isA(action.TakeOwnership{}), true, scaledDown, noPods,
